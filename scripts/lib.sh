@@ -6,7 +6,8 @@ set -euo pipefail
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 CACHE=${TPOOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tpool}
-export TOP CACHE
+BUILD=$(realpath -m "${BUILD:-$TOP/build}")
+export TOP CACHE BUILD
 mkdir -p "$CACHE"
 
 # The flags and variables of an outer make are not meant for kbuild.
@@ -24,8 +25,11 @@ die() {
 as_root() {
 	if [ "$(id -u)" = 0 ]; then
 		"$@"
-	else
+	elif command -v sudo >/dev/null; then
 		sudo "$@"
+	else
+		echo "not root, and there is no sudo" >&2
+		return 1
 	fi
 }
 
@@ -39,13 +43,27 @@ need() {
 	done
 	[ ${#missing[@]} -gt 0 ] || return 0
 
-	say "installing ${missing[*]}"
-	if ! as_root apt-get -qq update ||
-	   ! as_root env DEBIAN_FRONTEND=noninteractive \
-		apt-get -q -y --no-install-recommends install "${missing[@]}" >&2; then
-		die "these Debian 12 packages are missing; as root, run:
-	apt-get update && apt-get install ${missing[*]}"
+	if command -v apt-get >/dev/null && as_root true; then
+		say "installing ${missing[*]}"
+		as_root apt-get -qq update >&2 &&
+			as_root env DEBIAN_FRONTEND=noninteractive \
+				apt-get -q -y --no-install-recommends install "${missing[@]}" >&2 &&
+			return
 	fi
+	die "cannot install the missing packages. On Debian 12, run this as root:
+	apt-get update && apt-get install ${missing[*]}"
+}
+
+# need_guest KERNEL: all that it takes to build for it and boot it, asked for at once.
+need_guest() {
+	local packages=(gcc make rsync cpio pahole libelf1)
+
+	case $1 in
+	arm64) packages+=(gcc-aarch64-linux-gnu qemu-system-arm) ;;
+	debug | kcsan) packages+=(flex bison bc libc6-dev libelf-dev perl xz-utils python3) ;;&
+	*) packages+=(qemu-system-x86 busybox-static) ;;
+	esac
+	need "${packages[@]}"
 }
 
 # progress LOG COMMAND...: run a long command into LOG, showing that it lives.

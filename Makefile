@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Commands for people. kbuild reads Kbuild instead.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+kernel_option = $(if $(KERNEL),--kernel '$(KERNEL)')
+trace_options = $(if $(TRACE),-- --file '$(TRACE)' --env 'TRACE=$(notdir $(TRACE))')
+
+.PHONY: all clean demo shell test lint matrix coverage help
+
+all: ## build tpool.ko for the running kernel, or for KDIR=
+	@test -d '$(KDIR)' || { echo 'error: no kernel headers in $(KDIR):' \
+		'install them, or set KDIR=. "make demo" needs neither.' >&2; exit 1; }
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+
+clean: ## remove what was built, but not the cached kernels
+	rm -rf build
+	rm -f *.o *.ko *.mod *.mod.c .*.cmd .*.o .*.d Module.symvers modules.order
+
+demo: ## show tpool at work in a guest (KERNEL=)
+	@scripts/demo $(kernel_option)
+
+shell: ## open a shell in a guest that has the modules (KERNEL=)
+	@scripts/demo --shell $(kernel_option)
+
+test: ## run the tests in a guest (SUITE=, KERNEL=; TRACE= replays that file)
+	@scripts/test $(kernel_option) $(or $(SUITE),$(if $(TRACE),replay)) $(trace_options)
+
+lint: ## run the static checks (CHECKS=)
+	@scripts/lint $(CHECKS)
+
+matrix: ## build and test on every supported kernel (KERNELS=)
+	@scripts/matrix $(KERNELS)
+
+coverage: ## measure which of the module's lines the tests run
+	@scripts/coverage $(SUITE)
+
+help: ## list these commands
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@echo 'Kernels: 6.1 6.12 6.12-rt backports arm64 debug kcsan'
+
+include $(wildcard mk/*.mk)
