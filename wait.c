@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Sleeping until something happens in a pool; flush and drain.
+ *
+ * Each waiter has a completion of its own, rather than a place on a wait queue,
+ * because it may be woken under a raw lock and from a hard interrupt.
+ */
+
+#include "debug.h"
+
+struct flusher {
+	struct tpool_waiter waiter;
+	u64 cutoff;
+	unsigned int remaining;		/* outstanding tasks with a ticket below cutoff */
+};
+
+/*
+ * Sleeps on @list, without @lock. Returns what the waker said, even if that
+ * raced with the time-out or a signal, or else -ETIMEDOUT or -ERESTARTSYS.
+ * Only an interruptible sleep can time out.
+ */
+int tpool_waiter_sleep(raw_spinlock_t *lock, struct list_head *list, struct tpool_waiter *waiter,
+		       unsigned int state, long timeout)
+	__must_hold(lock)
+{
+	long left;
+
+	if (timeout <= 0)
+		return -ETIMEDOUT;
+
+	init_completion(&waiter->woken);
+	list_add_tail(&waiter->link, list);
+	raw_spin_unlock_irq(lock);
+
+	if (state == TASK_INTERRUPTIBLE)
+		left = wait_for_completion_interruptible_timeout(&waiter->woken, timeout);
+	else
+		left = wait_for_completion_state(&waiter->woken, state);
+
+	raw_spin_lock_irq(lock);
+	if (list_empty(&waiter->link))
+		return waiter->result;
+	list_del(&waiter->link);
+	return left ? -ERESTARTSYS : -ETIMEDOUT;
+}
+
+/* The same on one of the pool's lists, which keeps tpool_destroy() waiting. */
+int tpool_sleep(struct tpool *pool, struct list_head *list, struct tpool_waiter *waiter,
+		unsigned int state, long timeout)
+{
+	int result;
+
+	pool->nr_users++;
+	result = tpool_waiter_sleep(&pool->lock, list, waiter, state, timeout);
+	tpool_put_user(pool);
+	return result;
+}
+
+void tpool_waiter_wake(struct tpool_waiter *waiter, int result)
+{
+	list_del_init(&waiter->link);
+	waiter->result = result;
+	complete(&waiter->woken);
+}
+
+void tpool_wake_all(struct list_head *list, int result)
+{
+	while (!list_empty(list))
+		tpool_waiter_wake(list_first_entry(list, struct tpool_waiter, link), result);
+}
+
+/* The pool may be freed as soon as the caller unlocks it. */
+void tpool_put_user(struct tpool *pool)
+{
+	if (!--pool->nr_users && pool->state == TPOOL_TERMINATED)
+		tpool_wake_all(&pool->watchers, 0);
+}
+
+/* A task has ended: tells all who may have waited for that. */
+void tpool_settle(struct tpool *pool, u64 ticket, struct tpool_group *group)
+{
+	struct flusher *flusher, *next;
+
+	/* First, so that a drain or a group's wait takes these tasks in too. */
+	if (!list_empty(&pool->blocked))
+		tpool_admit_blocked(pool);
+	if (group)
+		tpool_group_put(group);
+
+	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.link)
+		if (ticket < flusher->cutoff && !--flusher->remaining)
+			tpool_waiter_wake(&flusher->waiter, 0);
+	if (!list_empty(&pool->drainers) && !tpool_outstanding(pool))
+		tpool_wake_all(&pool->drainers, 0);
+
+	if (pool->state != TPOOL_RUNNING)
+		tpool_wind_down(pool);
+}
+
+static int wait_for_tasks(struct tpool *pool, struct list_head *list)
+{
+	struct flusher self;
+
+	might_sleep();
+	if (pool == tpool_default)
+		return -EPERM;
+	if (tpool_is_inside(pool, TPOOL_IN_TASK))
+		return -EDEADLK;
+	tpool_lockdep_wait(TPOOL_DEP_POOL, &pool->key);
+
+	raw_spin_lock_irq(&pool->lock);
+	tpool_timers_catch_up(pool);
+	self.cutoff = pool->next_ticket;
+	self.remaining = tpool_outstanding(pool);
+	if (self.remaining)
+		tpool_sleep(pool, list, &self.waiter, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+	raw_spin_unlock_irq(&pool->lock);
+	return 0;
+}
+
+int tpool_flush(struct tpool *pool)
+{
+	return wait_for_tasks(pool, &pool->flushers);
+}
+EXPORT_SYMBOL_GPL(tpool_flush);
+
+int tpool_drain(struct tpool *pool)
+{
+	return wait_for_tasks(pool, &pool->drainers);
+}
+EXPORT_SYMBOL_GPL(tpool_drain);
