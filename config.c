@@ -119,12 +119,13 @@ int tpool_check_config(const char *name, const struct tpool_config *config)
 
 static int switch_config(struct tpool *pool, const struct tpool_config *config)
 {
+	bool was_by_priority = pool->config.queue_order == TPOOL_ORDER_PRIORITY;
+	bool by_priority = config->queue_order == TPOOL_ORDER_PRIORITY;
 	bool new_policy = config->policy != pool->config.policy;
 
 	if (pool->state != TPOOL_RUNNING)
 		return -ESHUTDOWN;
-	if ((config->queue_order == TPOOL_ORDER_PRIORITY) !=
-	    (pool->queue.order == TPOOL_ORDER_PRIORITY) && pool->queue.length + pool->load.held)
+	if (by_priority != was_by_priority && (pool->queue.length || pool->load.held))
 		return -EBUSY;
 
 	/* The fields from flags on are constant, and read without a lock. */

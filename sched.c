@@ -22,7 +22,7 @@ static void set_priority(struct tpool_worker *worker)
 	int err = sched_setattr_nocheck(worker->thread, &attr);
 
 	if (err)
-		tpool_complain(pool->name, "rt_priority", "refused by the scheduler: error %d", err);
+		tpool_complain(pool->name, "rt_priority", "the scheduler gave error %d", err);
 }
 
 /* Fails only while all of the CPUs are offline, which cpu_came_online() makes good. */
@@ -31,7 +31,7 @@ static void set_cpus(struct tpool_worker *worker)
 	set_cpus_allowed_ptr(worker->thread, worker->pool->cpus);
 }
 
-static void for_each_worker(struct tpool *pool, void (*fn)(struct tpool_worker *worker))
+static void apply_to_workers(struct tpool *pool, void (*fn)(struct tpool_worker *worker))
 {
 	struct tpool_worker *worker;
 
@@ -44,7 +44,7 @@ static void for_each_worker(struct tpool *pool, void (*fn)(struct tpool_worker *
 
 void tpool_apply_priority(struct tpool *pool)
 {
-	for_each_worker(pool, set_priority);
+	apply_to_workers(pool, set_priority);
 }
 
 /* Called by the new thread itself: a mask set before it first runs can be lost. */
@@ -95,7 +95,7 @@ int tpool_change_cpus(struct tpool *pool, const struct cpumask *cpus)
 
 	mutex_lock(&pool->mutex);
 	cpumask_and(pool->cpus, cpus, cpu_possible_mask);
-	for_each_worker(pool, set_cpus);
+	apply_to_workers(pool, set_cpus);
 	mutex_unlock(&pool->mutex);
 	return 0;
 }
@@ -115,7 +115,7 @@ static int cpu_came_online(unsigned int cpu)
 	mutex_lock(&tpool_list_mutex);
 	list_for_each_entry(pool, &tpool_list, link) {
 		mutex_lock(&pool->mutex);
-		for_each_worker(pool, set_cpus);
+		apply_to_workers(pool, set_cpus);
 		mutex_unlock(&pool->mutex);
 	}
 	mutex_unlock(&tpool_list_mutex);

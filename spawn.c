@@ -15,12 +15,12 @@
 #define MAX_BACKOFF_MS	1000U
 
 #ifdef TPOOL_TEST_HOOKS
-int (*tpool_spawn_hook)(struct tpool *pool);
+tpool_spawn_hook_fn tpool_spawn_hook;
 EXPORT_SYMBOL_GPL(tpool_spawn_hook);
 
 static int inject_fault(struct tpool *pool)
 {
-	int (*hook)(struct tpool *pool) = READ_ONCE(tpool_spawn_hook);
+	tpool_spawn_hook_fn hook = READ_ONCE(tpool_spawn_hook);
 
 	return hook ? hook(pool) : 0;
 }

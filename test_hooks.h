@@ -5,7 +5,9 @@
 
 struct tpool;
 
+typedef int (*tpool_spawn_hook_fn)(struct tpool *pool);
+
 /* Called before each kthread_create(). An error fails that, and a sleep stalls it. */
-extern int (*tpool_spawn_hook)(struct tpool *pool);
+extern tpool_spawn_hook_fn tpool_spawn_hook;
 
 #endif /* _TPOOL_TEST_HOOKS_H */
