@@ -77,3 +77,8 @@ progress() {
 		die "$1 failed; its output is in $log"
 	fi
 }
+
+# The folders of client modules that build on every kernel.
+client_folders() {
+	(cd "$TOP" && find samples bench tests -name Kbuild ! -path 'tests/kunit/*' -printf '%h\n')
+}
