@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+#
+# The guest's half of bench/run.
+
+set -e
+
+# The boot leaves threads at work, which would be charged to the first samples.
+until sleep 1 && read -r _ _ _ threads _ </proc/loadavg && [ "${threads%/*}" = 1 ]; do
+	echo "waiting for the guest to be idle"
+done
+
+insmod /modules/tpool.ko
+insmod /modules/tpool_bench.ko
+# shellcheck disable=SC2086 # a list
+/files/measure $WORKLOADS >/dev/ttyS1
+rmmod tpool_bench
+rmmod tpool

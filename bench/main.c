@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each workload is a file in debugfs, under tpool_bench/. Reading one runs it
+ * in the reader, and gives lines of "workload,size,rival,metric,value".
+ */
+#include <linux/debugfs.h>
+#include <linux/math64.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/seq_file.h>
+#include <linux/sizes.h>
+
+#include "bench.h"
+
+/* Ample, since seq_file would answer an overflow by measuring again. */
+#define OUTPUT_BYTES	SZ_64K
+#define SLOW_DIVISOR	20
+
+static DEFINE_MUTEX(one_at_a_time);
+static struct dentry *directory;
+
+unsigned int sample_count(const struct sample *s, unsigned int count)
+{
+	return s->rival->slow ? count / SLOW_DIVISOR : count;
+}
+
+void sample_report(const struct sample *s, const char *metric, s64 total, u64 divisor)
+{
+	if (s->round)
+		seq_printf(s->out, "%s,%u,%s,%s,%llde-3\n", s->workload->name, s->size,
+			   s->rival->name, metric, div64_s64(total * 1000, divisor));
+}
+
+/* The rivals take turns, and a different one opens each round. */
+static int run_rounds(struct sample *s)
+{
+	const struct workload *workload = s->workload;
+	unsigned int turn, rivals = 0;
+	int err;
+
+	while (workload->rivals[rivals])
+		rivals++;
+
+	for (s->round = workload->rounds > 1 ? 0 : 1; s->round <= workload->rounds; s->round++) {
+		for (turn = 0; turn < rivals; turn++) {
+			if (fatal_signal_pending(current))
+				return -EINTR;
+			s->rival = workload->rivals[(s->round + turn) % rivals];
+			err = workload->measure(s);
+			if (err) {
+				pr_err("tpool_bench: %s failed on %s: %pe\n", workload->name,
+				       s->rival->name, ERR_PTR(err));
+				return err;
+			}
+		}
+	}
+	return 0;
+}
+
+static int workload_show(struct seq_file *out, void *unused)
+{
+	struct sample s = { .out = out, .workload = out->private };
+	unsigned int i;
+	int err;
+
+	err = mutex_lock_killable(&one_at_a_time);
+	if (err)
+		return err;
+	for (i = 0; !err && i < BENCH_MAX_SIZES && s.workload->sizes[i]; i++) {
+		s.size = s.workload->sizes[i];
+		err = run_rounds(&s);
+	}
+	mutex_unlock(&one_at_a_time);
+	return err;
+}
+
+static int workload_open(struct inode *inode, struct file *file)
+{
+	return single_open_size(file, workload_show, inode->i_private, OUTPUT_BYTES);
+}
+
+static const struct file_operations workload_fops = {
+	.owner = THIS_MODULE,
+	.open = workload_open,
+	.read = seq_read,
+	.release = single_release,
+};
+
+static void __init add_workloads(const struct workload *workload)
+{
+	for (; workload->name; workload++)
+		debugfs_create_file(workload->name, 0400, directory, (void *)workload,
+				    &workload_fops);
+}
+
+static int __init bench_init(void)
+{
+	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	if (IS_ERR(directory))
+		return PTR_ERR(directory);
+
+	add_workloads(throughput_workloads);
+	add_workloads(latency_workloads);
+	add_workloads(footprint_workloads);
+	add_workloads(scale_workloads);
+	return 0;
+}
+module_init(bench_init);
+
+static void __exit bench_exit(void)
+{
+	debugfs_remove(directory);
+}
+module_exit(bench_exit);
+
+MODULE_DESCRIPTION("Benchmark of tpool against workqueues and kernel threads");
+MODULE_LICENSE("GPL");
