@@ -28,8 +28,9 @@ for name, pool in pools.items():
     assert metrics["max_threads", name] == pool["max_size"], name
 assert metrics["queue_capacity", "10"] == float("inf")
 
-# Two of the 64 tasks are sampled, and each sleeps for 3 ms.
+# About two of the 64 tasks are sampled, and each sleeps for 3 ms.
+samples = metrics["sampled_run_seconds_count", "*"]
+assert 1 <= samples <= 3, samples
 assert metrics['sampled_run_seconds_bucket,le="0.002048"', "*"] == 0
-assert metrics['sampled_run_seconds_bucket,le="+Inf"', "*"] == 2
-assert metrics["sampled_run_seconds_count", "*"] == 2
-assert metrics["sampled_run_seconds_sum", "*"] >= 0.006
+assert metrics['sampled_run_seconds_bucket,le="+Inf"', "*"] == samples
+assert metrics["sampled_run_seconds_sum", "*"] >= 0.003 * samples

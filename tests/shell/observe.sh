@@ -119,15 +119,16 @@ test_histograms_measure_wait_and_run() {
 	puppet drain p
 
 	samples=$(total 2)
-	assert_match "$samples" '^[45]$'
+	# One in 32, though not at even steps.
+	assert_match "$samples" '^[3-6]$'
 	assert_eq "$(total 3)" "$samples" "the number of run times"
 	# One sample may be of the stuck task, which hardly waited.
-	assert test "$(total 2 65536)" -le $((samples - 4))
+	assert test "$(total 2 65536)" -le 1
 	assert_eq "$(total 3 2048)" 0 "the number of short runs"
 	# shellcheck disable=SC2046 # into words
 	set -- $(tail -n 1 $DEBUG/p/latency)
-	assert test "$2" -ge $((4 * 100000))
-	assert test "$3" -ge $((4 * 3000))
+	assert test "$2" -ge $(((samples - 1) * 100000))
+	assert test "$3" -ge $((samples * 3000))
 }
 
 test_debugfs_goes_with_the_pool() {
