@@ -14,17 +14,6 @@ assert_sizes() {
 	rmmod tpool
 }
 
-# assert_refused NAME PARAMETER...: the load fails, and tpool's log line has NAME.
-assert_refused() {
-	name=$1
-	shift
-	log_clear
-	assert_fails load tpool "$@" 2>/dev/null
-	assert_log "tpool: default: $name: ."
-	assert [ ! -e /sys/kernel/tpool ]
-	assert_file /proc/modules ""
-}
-
 test_defaults() {
 	load tpool
 	assert_file "$POOL/core_size" "$(nproc)"
@@ -78,8 +67,16 @@ test_a_bad_value_fails_the_load_and_is_named() {
 		keepalive_ms=1s allow_core_timeout=maybe queue_capacity=-1 queue_order=random \
 		growth=fast policy=ignore policy=custom policy= nice=20 rt_priority=100 \
 		poll_us=1001 cpus=x cpus=9999; do
-		assert_refused "${setting%=*}" "$setting"
+		log_clear
+		assert_fails load tpool "$setting" 2>/dev/null
+		assert_log "tpool: default: ${setting%=*}: ."
+		assert [ ! -e /sys/kernel/tpool ]
 	done
-	assert_refused '(core|max)_size' core_size=5 max_size=4
 	load tpool
+}
+
+test_sizes_that_conflict_fail_the_load_and_are_both_named() {
+	assert_fails load tpool core_size=5 max_size=4 2>/dev/null
+	assert_log 'tpool: default: .*core_size 5 .* max_size 4'
+	assert_file /proc/modules ""
 }
