@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0
+
+.PHONY: torture
+
+torture: ## race every call against every other (DURATION=60, SEED=, KERNEL=debug)
+	@tests/torture/torture '$(KERNEL)' '$(DURATION)' '$(SEED)'
