@@ -52,7 +52,7 @@ static void dawdle(u32 dice)
 	else if (dice % 8 == 1)
 		cond_resched();
 	else if (dice % 8 == 2)
-		udelay(20);
+		udelay(9);
 }
 
 static void act_from_inside(struct item *item, int runs, u32 dice)
@@ -110,7 +110,7 @@ static void drop(struct tpool_task *task, enum tpool_drop_reason why)
 	}
 	/* Now and then long enough for a waiter that ought to wait to get ahead. */
 	if (item->dice % 8 == 0)
-		udelay(50);
+		udelay(9);
 	check_callback(item);
 	end(item, COUNT_DROPPED);
 }
@@ -158,7 +158,8 @@ static bool may_fail_with(const struct item *item, const struct attempt *attempt
 	case -ETIMEDOUT:
 		return attempt->may_time_out;
 	case -EBUSY:
-		return is_contended(item) || (item->kind == ITEM_RESTLESS && atomic_read(&item->runs));
+		return is_contended(item) ||
+		       (item->kind == ITEM_RESTLESS && atomic_read(&item->runs));
 	case -EDEADLK:
 		return atomic_read(&item->running);
 	case -ESHUTDOWN:

@@ -45,7 +45,7 @@ static int worker_start(struct tpool *pool, void **worker_data)
 
 static void worker_stop(struct tpool *pool, void *worker_data)
 {
-	check(worker_data == current, "worker_stop got another worker's data");
+	check(worker_data == current, "a leaving worker got the data of another");
 	atomic_dec(&hooked_subject(pool)->workers);
 }
 
