@@ -38,9 +38,7 @@ static inline struct call *call_new(struct kunit *test, call_fn fn, struct tpool
 
 static inline void call_make(struct call *call)
 {
-	complete_all(&call->entered);
 	call->result = call->fn(call->pool, call->arg);
-	complete_all(&call->returned);
 }
 
 static inline bool call_returned(struct call *call)
@@ -56,11 +54,15 @@ static inline long call_join(struct call *call)
 	return call->result;
 }
 
-static inline int call_thread(void *call)
+static inline int call_thread(void *data)
 {
+	struct call *call = data;
+
 	allow_signal(SIGUSR1);
 	allow_signal(SIGKILL);
+	complete(&call->entered);
 	call_make(call);
+	complete_all(&call->returned);
 	return 0;
 }
 
@@ -124,7 +126,7 @@ static inline long call_in_hardirq(struct kunit *test, call_fn fn, struct tpool 
 	call->hardirq = IRQ_WORK_INIT_HARD(call_hardirq);
 	irq_work_queue(&call->hardirq);
 	irq_work_sync(&call->hardirq);
-	return call_join(call);
+	return call->result;
 }
 
 static inline void call_softirq(struct work_struct *work)
