@@ -6,7 +6,7 @@
 struct canceller {
 	struct tpool_waiter waiter;
 	const struct tpool_task *task;
-	u32 id;		/* the callback may initialise the task again */
+	u32 id;
 };
 
 /* Takes a pending task out of its place. The pool still owns it. */
@@ -42,7 +42,7 @@ static bool cancel(struct tpool *pool, struct tpool_task *task)
 			return false;
 		/* What gets cancelled is the next occurrence. */
 		tpool_find_run(pool, task)->owned = false;
-		tpool_accept(pool, task);
+		tpool_accept(pool, task, false);
 		task->ticket = TPOOL_NO_TICKET;
 	} else {
 		tpool_unlink(pool, task);

@@ -132,6 +132,7 @@ static int switch_config(struct tpool *pool, const struct tpool_config *config)
 	memcpy(&pool->config, config, offsetof(struct tpool_config, flags));
 	pool->queue.order = config->queue_order;
 
+	tpool_give_up_unborn(pool, config->max_size);
 	tpool_staff_queue(pool);
 	tpool_admit_blocked(pool);
 	if (new_policy)

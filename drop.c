@@ -7,7 +7,7 @@ static void deliver(struct tpool *pool, struct tpool_task *task)
 	__must_hold(&pool->lock)
 {
 	struct tpool_frame frame = { .kind = TPOOL_IN_DROP, .pool = pool, .group = task->group };
-	struct tpool_call call = { .thread = current, .is_drop = true };
+	struct tpool_call call = { .thread = current, .group = task->group, .is_drop = true };
 	enum tpool_drop_reason why = task->why;
 	tpool_drop_fn drop = task->drop;
 
@@ -21,7 +21,7 @@ static void deliver(struct tpool *pool, struct tpool_task *task)
 
 	raw_spin_lock_irq(&pool->lock);
 	pool->nr_dropping--;
-	tpool_end_call(pool, &call);
+	tpool_end_call(pool, &call, false);
 }
 
 /* Counts an unlinked task as dropped. True if the caller has to see to its callback. */

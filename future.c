@@ -14,6 +14,7 @@ void tpool_future_init(struct tpool_future *f, long (*call)(struct tpool_future 
 {
 	tpool_task_init(&f->task, call ? run_future : NULL, NULL);
 	f->task.kind = TPOOL_TASK_FUTURE;
+	tpool_classify(&f->task);
 	f->call = call;
 	f->status = -EINPROGRESS;
 	raw_spin_lock_init(&f->lock);

@@ -28,14 +28,8 @@ void tpool_group_put(struct tpool_group *group)
 static bool caller_is_member(struct tpool_group *group)
 {
 	struct tpool_worker *worker = tpool_this_worker();
-	bool member = false;
 
-	if (worker && worker->pool == group->pool) {
-		raw_spin_lock_irq(&group->pool->lock);
-		member = hash_hashed(&worker->call.node) && worker->call.group == group;
-		raw_spin_unlock_irq(&group->pool->lock);
-	}
-	return member || tpool_frame_find(TPOOL_IN_TASK, group);
+	return (worker && worker->call.group == group) || tpool_frame_find(TPOOL_IN_TASK, group);
 }
 
 static int wait_for_members(struct tpool_group *group, unsigned int state, long timeout)

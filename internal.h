@@ -18,7 +18,6 @@
 #undef pr_fmt
 #define pr_fmt(fmt) "tpool: " fmt
 
-#include <linux/completion.h>
 #include <linux/cpumask.h>
 #include <linux/hashtable.h>
 #include <linux/kobject.h>
@@ -112,9 +111,11 @@ struct tpool {
 	unsigned int nr_handed;		/* L */
 	unsigned int nr_seeking;	/* L: workers about to look for a task */
 	unsigned int nr_users;		/* L: calls that let go of the lock midway */
+	unsigned int nr_detours;	/* L: reasons to keep off the fast paths */
 	u64 next_ticket;		/* L: tickets tell a flush whom to wait for */
 	struct list_head handed;	/* L: tasks that were promised a worker */
 	struct list_head idle;		/* L: the most recently idle first */
+	struct list_head flushers;	/* L */
 	struct tpool_queue queue;	/* L */
 	struct tpool_config config;	/* ML; flags, ops and data are I */
 	struct tpool_stats stats;	/* L: all but threads, active and queued */
@@ -128,7 +129,6 @@ struct tpool {
 	struct kthread_work drop_work;
 
 	struct list_head blocked;	/* L: submitters, oldest first */
-	struct list_head flushers;	/* L */
 	struct list_head drainers;	/* L */
 	struct list_head cancellers;	/* L */
 	struct list_head creator;	/* L: waits for the first worker */
@@ -139,7 +139,7 @@ struct tpool {
 	unsigned int nr_kthreads;	/* L: from before creation until joined */
 	unsigned int next_worker_id;	/* L */
 	unsigned int backoff_ms;	/* L: 0 unless the last creation failed */
-	unsigned long retry_at;		/* L */
+	u64 retry_at;			/* L: jiffies */
 	int spawn_error;		/* L */
 	bool has_poller;		/* L */
 	bool terminating;		/* L */
@@ -167,11 +167,17 @@ struct tpool {
 	struct lock_class_key reap_key;
 };
 
-/* A sleeping caller. Both fields are under the lock of the list that it is on. */
+/* A sleeping caller. Its fields are under the lock of the list that it is on. */
 struct tpool_waiter {
 	struct list_head link;
-	struct completion woken;
+	struct task_struct *thread;
 	int result;
+};
+
+struct tpool_flusher {
+	struct tpool_waiter waiter;
+	u64 cutoff;			/* L */
+	unsigned int remaining;		/* L: outstanding tasks with a ticket below cutoff */
 };
 
 enum tpool_frame_kind {
@@ -282,7 +288,8 @@ void tpool_try_terminate(struct tpool *pool);
 void tpool_drop_stranded(struct tpool *pool);
 void tpool_terminate(struct tpool *pool);
 
-/* spawn.c; the first two are locked */
+/* spawn.c; the first three are locked */
+void tpool_give_up_unborn(struct tpool *pool, unsigned int keep);
 void tpool_add_workers(struct tpool *pool, unsigned int count);
 void tpool_staff_queue(struct tpool *pool);
 int tpool_start_first_worker(struct tpool *pool);
@@ -321,10 +328,11 @@ void tpool_wake_all(struct list_head *list, int result);
 void tpool_put_user(struct tpool *pool);
 void tpool_settle(struct tpool *pool, u64 ticket, struct tpool_group *group);
 
-/* worker.c; the first two relock, the next two are locked */
+/* worker.c; the first two relock, the next three are locked */
 void tpool_work(struct tpool_worker *worker);
 void tpool_retire_all_due(struct tpool *pool);
 void tpool_retire_due(struct tpool *pool);
+unsigned int tpool_lasting_size(const struct tpool *pool);
 void tpool_wake_worker(struct tpool *pool);
 void tpool_keepalive_timer(struct timer_list *timer);
 
@@ -333,6 +341,16 @@ static __always_inline void tpool_kick(struct tpool *pool)
 {
 	if (!list_empty(&pool->idle) && pool->nr_handed + pool->queue.length > pool->nr_seeking)
 		tpool_wake_worker(pool);
+}
+
+/* Locked. The task with @ticket has ended. */
+static __always_inline void tpool_tell_flushers(struct tpool *pool, u64 ticket)
+{
+	struct tpool_flusher *flusher, *next;
+
+	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.link)
+		if (ticket < flusher->cutoff && !--flusher->remaining)
+			tpool_waiter_wake(&flusher->waiter, 0);
 }
 
 #endif /* _TPOOL_INTERNAL_H */

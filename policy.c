@@ -1,7 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What to do with a task that finds its pool saturated. */
+/* Where a new task goes, and what to do with one that finds its pool saturated. */
 
 #include "policy.h"
+
+enum tpool_verdict tpool_admit(const struct tpool_config *config, const struct tpool_load *load,
+			       unsigned int length)
+{
+	unsigned int free = tpool_free_workers(config, load);
+
+	if (load->threads < config->core_size && config->growth == TPOOL_GROWTH_QUEUE_FIRST)
+		return TPOOL_SPAWN;
+	/* Handed tasks go first, so a stream of them could starve the queue. */
+	if (free > length)
+		return length ? TPOOL_ENQUEUE : TPOOL_HAND_OFF;
+	if (load->threads < tpool_eager_size(config))
+		return TPOOL_SPAWN;
+	if (length - free + load->held < config->queue_capacity)
+		return TPOOL_ENQUEUE;
+	return load->threads < config->max_size ? TPOOL_SPAWN : TPOOL_SATURATED;
+}
 
 static enum tpool_remedy discard(const struct tpool_task *task)
 {

@@ -71,25 +71,23 @@ static inline unsigned int tpool_eager_size(const struct tpool_config *config)
 							      max(config->core_size, 1U);
 }
 
-static __always_inline enum tpool_verdict tpool_admit(const struct tpool_config *config,
-						      const struct tpool_load *load,
-						      unsigned int length)
+/* Cheaply, for a busy pool: tpool_admit() would queue at least this many tasks in a row. */
+static __always_inline unsigned int tpool_sure_room(const struct tpool_config *config,
+						    const struct tpool_load *load,
+						    unsigned int length)
 {
-	unsigned int free = tpool_free_workers(config, load);
+	unsigned int used = length + load->held;
 
-	if (unlikely(load->threads < config->core_size) &&
-	    config->growth == TPOOL_GROWTH_QUEUE_FIRST)
-		return TPOOL_SPAWN;
-	/* Handed tasks go first, so a stream of them could starve the queue. */
-	if (free > length)
-		return length ? TPOOL_ENQUEUE : TPOOL_HAND_OFF;
-	if (unlikely(load->threads < config->max_size) && load->threads < tpool_eager_size(config))
-		return TPOOL_SPAWN;
-	if (likely(length - free + load->held < config->queue_capacity))
-		return TPOOL_ENQUEUE;
-	return load->threads < config->max_size ? TPOOL_SPAWN : TPOOL_SATURATED;
+	if (unlikely(!length || used >= config->queue_capacity))
+		return 0;
+	if (load->threads < config->max_size &&
+	    (load->threads < config->core_size || config->growth != TPOOL_GROWTH_QUEUE_FIRST))
+		return 0;
+	return config->queue_capacity - used;
 }
 
+enum tpool_verdict tpool_admit(const struct tpool_config *config, const struct tpool_load *load,
+			       unsigned int length);
 enum tpool_remedy tpool_choose_remedy(const struct tpool_config *config,
 				      const struct tpool_submitter *submitter,
 				      const struct tpool_task *task,

@@ -140,6 +140,8 @@ struct tpool *tpool_create_named(const struct tpool_config *config, const struct
 	pool->config = *config;
 	if (config->ops)
 		pool->ops = *config->ops;
+	if (pool->ops.before_run || pool->ops.after_run)
+		pool->nr_detours++;
 	if (cpus)
 		cpumask_copy(pool->cpus, cpus);
 	else

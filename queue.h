@@ -11,7 +11,17 @@ enum tpool_task_kind {
 	TPOOL_TASK_TIMED,
 };
 
-/* Tasks in order of arrival, or in the tree by priority and then arrival. */
+/* What a queued task is linked into. */
+enum tpool_shelf {
+	TPOOL_ON_LIST,
+	TPOOL_IN_TREE,
+	TPOOL_KEPT,
+};
+
+/*
+ * Both are sorted by ticket, the tree by priority first in that order. The list
+ * takes every task that can simply go at its end.
+ */
 struct tpool_lane {
 	struct list_head list;
 	struct rb_root_cached tree;
@@ -24,41 +34,40 @@ struct tpool_lane {
 struct tpool_queue {
 	enum tpool_order order;
 	unsigned int length;
-	unsigned int nr_aside;		/* in timed and kept */
+	unsigned int nr_aside;		/* tasks that are not on evictable.list */
 	struct tpool_lane evictable;
 	struct tpool_lane timed;
 	struct list_head kept;		/* these were ahead of all the others */
 };
 
 void tpool_queue_init(struct tpool_queue *queue, enum tpool_order order);
-void __tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task);
-struct tpool_task *__tpool_queue_pop(struct tpool_queue *queue);
+void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task);
+struct tpool_task *tpool_queue_pop(struct tpool_queue *queue);
 void tpool_queue_remove(struct tpool_queue *queue, struct tpool_task *task);
 struct tpool_task *tpool_queue_victim(struct tpool_queue *queue);
 struct tpool_task *tpool_queue_first_unkept(struct tpool_queue *queue);
 void tpool_queue_keep(struct tpool_queue *queue, struct tpool_task *task);
 
-static __always_inline void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
+/* tpool_queue_push() for a task that is the newest and not timed, unless by priority. */
+static __always_inline void tpool_queue_append(struct tpool_queue *queue, struct tpool_task *task)
 {
-	if (unlikely(queue->order == TPOOL_ORDER_PRIORITY || task->kind == TPOOL_TASK_TIMED)) {
-		__tpool_queue_push(queue, task);
-		return;
-	}
 	list_add_tail(&task->link, &queue->evictable.list);
 	queue->length++;
 }
 
-/* Removes the task that runs next from a queue that is not empty. */
-static __always_inline struct tpool_task *tpool_queue_pop(struct tpool_queue *queue)
+/* What tpool_queue_pop() would return, if the queue is a simple FIFO list now; or NULL. */
+static __always_inline struct tpool_task *tpool_queue_head(struct tpool_queue *queue)
 {
-	struct tpool_task *task;
+	if (unlikely(queue->order != TPOOL_ORDER_FIFO || queue->nr_aside || !queue->length))
+		return NULL;
+	return list_first_entry(&queue->evictable.list, struct tpool_task, link);
+}
 
-	if (unlikely(queue->order != TPOOL_ORDER_FIFO || queue->nr_aside))
-		return __tpool_queue_pop(queue);
-	task = list_first_entry(&queue->evictable.list, struct tpool_task, link);
-	list_del(&task->link);
+static __always_inline void tpool_queue_remove_head(struct tpool_queue *queue,
+						    struct tpool_task *head)
+{
+	list_del(&head->link);
 	queue->length--;
-	return task;
 }
 
 #endif /* _TPOOL_QUEUE_H */

@@ -32,9 +32,7 @@ void tpool_try_terminate(struct tpool *pool)
 /* A pool that is shut down has less to do than before: lets go of what it can. */
 void tpool_wind_down(struct tpool *pool)
 {
-	unsigned int needed = max(pool->nr_live, pool->load.assigned + pool->queue.length);
-
-	pool->load.threads = min(pool->load.threads, needed);
+	tpool_give_up_unborn(pool, 0);
 	tpool_retire_due(pool);
 	if (may_terminate(pool))
 		queue_work(tpool_wq, &pool->reap_work);
@@ -80,6 +78,8 @@ static void shut_down(struct tpool *pool, enum tpool_state state)
 	pool->nr_users++;
 
 	tpool_timers_catch_up(pool);
+	if (pool->state == TPOOL_RUNNING)
+		pool->nr_detours++;
 	WRITE_ONCE(pool->state, max(pool->state, state));
 	tpool_fail_blocked(pool, NULL);
 	tpool_timers_drop_all(pool);

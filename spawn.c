@@ -40,6 +40,13 @@ void tpool_add_workers(struct tpool *pool, unsigned int count)
 	queue_delayed_work(tpool_wq, &pool->spawn_work, 0);
 }
 
+/* Gives up workers that have not started and that no task waits for, down to @keep threads. */
+void tpool_give_up_unborn(struct tpool *pool, unsigned int keep)
+{
+	keep = max3(keep, pool->nr_live, pool->load.assigned + pool->queue.length);
+	pool->load.threads = min(pool->load.threads, keep);
+}
+
 /* Gives queued tasks the workers that they would get if they were submitted now. */
 void tpool_staff_queue(struct tpool *pool)
 {
@@ -56,6 +63,7 @@ static void report_start(struct tpool *pool, int err)
 {
 	pool->nr_starting--;
 	tpool_wake_all(&pool->creator, 0);
+	tpool_retire_due(pool);
 	if (!err) {
 		pool->stats.spawned++;
 		if (pool->backoff_ms)
@@ -66,8 +74,10 @@ static void report_start(struct tpool *pool, int err)
 
 	pool->stats.spawn_failures++;
 	pool->spawn_error = err < 0 ? err : -EIO;
+	if (pool->backoff_ms == MAX_BACKOFF_MS)
+		tpool_give_up_unborn(pool, tpool_lasting_size(pool));
 	pool->backoff_ms = clamp(2 * pool->backoff_ms, MIN_BACKOFF_MS, MAX_BACKOFF_MS);
-	pool->retry_at = jiffies + msecs_to_jiffies(pool->backoff_ms);
+	pool->retry_at = get_jiffies_64() + msecs_to_jiffies(pool->backoff_ms);
 	queue_delayed_work(tpool_wq, &pool->spawn_work, msecs_to_jiffies(pool->backoff_ms));
 	if (pool->state != TPOOL_RUNNING)
 		tpool_drop_stranded(pool);
@@ -139,14 +149,14 @@ static int create_thread(struct tpool *pool, unsigned int id)
 void tpool_spawn_work(struct work_struct *work)
 {
 	struct tpool *pool = container_of(work, struct tpool, spawn_work.work);
-	unsigned long now;
 	unsigned int id;
+	u64 now;
 	int err;
 
 	raw_spin_lock_irq(&pool->lock);
 	while (pool->nr_live + pool->nr_starting < pool->load.threads) {
-		now = jiffies;
-		if (pool->backoff_ms && time_before(now, pool->retry_at)) {
+		now = get_jiffies_64();
+		if (pool->backoff_ms && time_before64(now, pool->retry_at)) {
 			queue_delayed_work(tpool_wq, &pool->spawn_work, pool->retry_at - now);
 			break;
 		}

@@ -26,8 +26,7 @@ static void hold(struct tpool *pool, struct tpool_task *task, struct tpool_call 
 }
 
 /* Gives @task its place, which is in the queue if the pool is saturated. */
-static __always_inline void place(struct tpool *pool, struct tpool_task *task,
-				  enum tpool_verdict verdict)
+static void place(struct tpool *pool, struct tpool_task *task, enum tpool_verdict verdict)
 {
 	if (verdict == TPOOL_HAND_OFF || verdict == TPOOL_SPAWN) {
 		if (verdict == TPOOL_SPAWN)
@@ -44,17 +43,17 @@ static __always_inline void place(struct tpool *pool, struct tpool_task *task,
 	tpool_kick(pool);
 }
 
-static __always_inline bool take(struct tpool *pool, struct tpool_task *task)
+static __always_inline bool take(struct tpool *pool, struct tpool_task *task, bool plain)
 {
-	if (!tpool_claim(pool, task))
+	if (!tpool_claim(pool, task, plain))
 		return false;
-	tpool_accept(pool, task);
+	tpool_accept(pool, task, plain);
 	tpool_issue_ticket(pool, task);
 	return true;
 }
 
 /* Admission without the policy: -EAGAIN means saturated. */
-static __always_inline int offer(struct tpool *pool, struct tpool_task *task)
+static int offer(struct tpool *pool, struct tpool_task *task)
 {
 	enum tpool_verdict verdict;
 	struct tpool_call *run;
@@ -66,7 +65,7 @@ static __always_inline int offer(struct tpool *pool, struct tpool_task *task)
 
 	run = tpool_find_run(pool, task);
 	if (unlikely(run)) {
-		if (!take(pool, task))
+		if (!take(pool, task, false))
 			return -EBUSY;
 		hold(pool, task, run);
 		return 0;
@@ -75,15 +74,36 @@ static __always_inline int offer(struct tpool *pool, struct tpool_task *task)
 	verdict = tpool_admit(&pool->config, &pool->load, pool->queue.length);
 	if (unlikely(verdict == TPOOL_SATURATED))
 		return READ_ONCE(task->owner) ? -EBUSY : -EAGAIN;
-	if (!take(pool, task))
+	if (!take(pool, task, false))
 		return -EBUSY;
 	place(pool, task, verdict);
 	return 0;
 }
 
-static noinline int offer_again(struct tpool *pool, struct tpool_task *task)
+/*
+ * The fast path: what offer() does with plain tasks on a busy pool, with the
+ * pool's side decided once. Returns how many of the first @tasks it took.
+ */
+static __always_inline unsigned int append(struct tpool *pool, struct tpool_task **tasks,
+					   unsigned int count)
 {
-	return offer(pool, task);
+	unsigned int taken, i;
+
+	if (unlikely(pool->nr_detours || pool->queue.order == TPOOL_ORDER_PRIORITY))
+		return 0;
+	count = min(count, tpool_sure_room(&pool->config, &pool->load, pool->queue.length));
+
+	for (taken = 0; taken < count; taken++) {
+		struct tpool_task *task = tasks[taken];
+
+		if (unlikely(!task->plain || tpool_find_run(pool, task) || !take(pool, task, true)))
+			break;
+		task->state = TPOOL_TASK_QUEUED;
+		tpool_queue_append(&pool->queue, task);
+	}
+	for (i = 0; i < taken && unlikely(!list_empty(&pool->idle)); i++)
+		tpool_kick(pool);
+	return taken;
 }
 
 /* Admits a timed task, whatever the capacity. */
@@ -111,7 +131,7 @@ void tpool_admit_blocked(struct tpool *pool)
 	int result;
 
 	list_for_each_entry_safe(blocked, next, &pool->blocked, waiter.link) {
-		result = offer_again(pool, blocked->task);
+		result = offer(pool, blocked->task);
 		if (result == -EAGAIN)
 			break;
 		unblock(pool, blocked, result);
@@ -168,13 +188,13 @@ static void run_inline(struct tpool *pool, struct tpool_task *task)
 	struct tpool_call call = { .thread = current };
 
 	pool->nr_inline++;
-	tpool_begin_run(pool, &call, task);
+	tpool_begin_run(pool, &call, task, false);
 	raw_spin_unlock_irq(&pool->lock);
 
 	if (worker)
 		worker->in_inline_run = true;
 	tpool_frame_enter(&frame);
-	tpool_invoke(pool, &call, preempt_count());
+	tpool_invoke(pool, &call, preempt_count(), false);
 	tpool_frame_exit(&frame);
 	if (worker)
 		worker->in_inline_run = false;
@@ -182,7 +202,7 @@ static void run_inline(struct tpool *pool, struct tpool_task *task)
 	raw_spin_lock_irq(&pool->lock);
 	pool->nr_inline--;
 	pool->stats.caller_ran++;
-	tpool_end_call(pool, &call);
+	tpool_end_call(pool, &call, false);
 }
 
 static int call_reject(struct tpool *pool, struct tpool_task *task, bool may_sleep,
@@ -231,9 +251,9 @@ static enum tpool_remedy choose_remedy(struct tpool *pool, struct tpool_task *ta
 	return tpool_choose_remedy(&pool->config, &submitter, task, victim);
 }
 
-/* Applies the policy. The lock was taken with @flags, and is held again on return. */
-static noinline int saturated(struct tpool *pool, struct tpool_task *task, enum submit_mode mode,
-			      long timeout, unsigned long flags)
+/* Admission and policy. The lock was taken with @flags, and is held again on return. */
+static noinline int admit(struct tpool *pool, struct tpool_task *task, enum submit_mode mode,
+			  long timeout, unsigned long flags)
 	__must_hold(&pool->lock)
 {
 	void (*drop)(struct tpool *pool, struct tpool_task *task, enum tpool_drop_reason why);
@@ -242,15 +262,15 @@ static noinline int saturated(struct tpool *pool, struct tpool_task *task, enum 
 	int result;
 
 	for (;;) {
+		result = offer(pool, task);
+		if (result != -EAGAIN)
+			return result;
 		victim = eviction_victim(pool);
 		remedy = choose_remedy(pool, task, victim, mode, timeout);
 		if (remedy != TPOOL_WAIT)
 			break;
 		result = wait_for_room(pool, task, mode, timeout);
 		if (result != POLICY_CHANGED)
-			return result;
-		result = offer_again(pool, task);
-		if (result != -EAGAIN)
 			return result;
 	}
 
@@ -261,7 +281,7 @@ static noinline int saturated(struct tpool *pool, struct tpool_task *task, enum 
 	if (remedy == TPOOL_CALL_REJECT)
 		return call_reject(pool, task, mode != SUBMIT_ATOMIC, flags);
 
-	if (!take(pool, task))
+	if (!take(pool, task, false))
 		return -EBUSY;
 	drop = mode == SUBMIT_ATOMIC ? tpool_drop_later : tpool_drop;
 	if (remedy == TPOOL_RUN_INLINE) {
@@ -293,9 +313,7 @@ static __always_inline int submit(struct tpool *pool, struct tpool_task *task,
 		return tpool_refuse_invalid(pool, task);
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
-	err = offer(pool, task);
-	if (unlikely(err == -EAGAIN))
-		err = saturated(pool, task, mode, timeout, flags);
+	err = append(pool, &task, 1) ? 0 : admit(pool, task, mode, timeout, flags);
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
 	return err;
 }
@@ -318,34 +336,47 @@ int tpool_submit_timeout(struct tpool *pool, struct tpool_task *task, long timeo
 }
 EXPORT_SYMBOL_GPL(tpool_submit_timeout);
 
+/* Submits as many of @tasks as one hold of the lock may deal with. */
+static int submit_some(struct tpool *pool, struct tpool_task **tasks, unsigned int count,
+		       unsigned int *taken, unsigned long flags)
+	__must_hold(&pool->lock)
+{
+	unsigned int end = min(count, *taken + TPOOL_BATCH);
+	int err;
+
+	for (;;) {
+		*taken += append(pool, tasks + *taken, end - *taken);
+		if (*taken == end)
+			return 0;
+
+		if (tpool_task_is_valid(pool, tasks[*taken])) {
+			err = admit(pool, tasks[*taken], SUBMIT_SLEEP, MAX_SCHEDULE_TIMEOUT, flags);
+		} else {
+			raw_spin_unlock_irq(&pool->lock);
+			err = tpool_refuse_invalid(pool, tasks[*taken]);
+			raw_spin_lock_irq(&pool->lock);
+		}
+		if (err < 0)
+			return err;
+		++*taken;
+	}
+}
+
 int tpool_submit_batch(struct tpool *pool, struct tpool_task **tasks, unsigned int count)
 {
-	unsigned int taken;
+	unsigned int taken = 0;
 	unsigned long flags;
-	int err = 0;
+	int err;
 
 	__might_sleep(__FILE__, __LINE__);
 	count = min_t(unsigned int, count, INT_MAX);
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
 	pool->nr_users++;
-	for (taken = 0; taken < count; taken++) {
-		if (taken && taken % TPOOL_BATCH == 0)
-			tpool_relax(pool);
-		if (unlikely(!tpool_task_is_valid(pool, tasks[taken])))
-			break;
-		err = offer(pool, tasks[taken]);
-		if (unlikely(err == -EAGAIN))
-			err = saturated(pool, tasks[taken], SUBMIT_SLEEP, MAX_SCHEDULE_TIMEOUT,
-					flags);
-		if (unlikely(err))
-			break;
-	}
+	while (!(err = submit_some(pool, tasks, count, &taken, flags)) && taken < count)
+		tpool_relax(pool);
 	tpool_put_user(pool);
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
-
-	if (taken < count && !err)
-		err = tpool_refuse_invalid(pool, tasks[taken]);
 	return taken ?: err;
 }
 EXPORT_SYMBOL_GPL(tpool_submit_batch);

@@ -15,6 +15,7 @@ void tpool_task_init(struct tpool_task *task, tpool_run_fn run, tpool_drop_fn dr
 
 	put_cpu();
 	*task = (struct tpool_task){ .id = id, .run = run, .drop = drop };
+	tpool_classify(task);
 }
 EXPORT_SYMBOL_GPL(tpool_task_init);
 
@@ -35,8 +36,10 @@ EXPORT_SYMBOL_GPL(tpool_task_set_priority);
 
 void tpool_task_set_group(struct tpool_task *task, struct tpool_group *group)
 {
-	if (may_change(task, "group"))
-		task->group = group;
+	if (!may_change(task, "group"))
+		return;
+	task->group = group;
+	tpool_classify(task);
 }
 EXPORT_SYMBOL_GPL(tpool_task_set_group);
 
@@ -51,10 +54,14 @@ int tpool_refuse_invalid(struct tpool *pool, struct tpool_task *task)
 	return -EINVAL;
 }
 
-/* Futures and periodic tasks stay the pool's while they run. */
-void tpool_keep_or_release(struct tpool_call *call, struct tpool_task *task)
+void __tpool_begin_run(struct tpool_call *call, struct tpool_task *task)
 {
 	call->function = tpool_function(task);
+	call->group = task->group;
+	call->queued_us = task->queued_us;
+	tpool_leave_pending(task);
+
+	/* Futures and periodic tasks stay the pool's while they run. */
 	if (tpool_is_periodic(task)) {
 		tpool_timed_start(task);
 	} else if (task->kind != TPOOL_TASK_FUTURE) {
@@ -80,31 +87,35 @@ static void resume(struct tpool *pool, struct tpool_task *task)
 
 void __tpool_end_call(struct tpool *pool, struct tpool_call *call)
 {
-	if (call->next) {
+	bool future = call->owned && call->task->kind == TPOOL_TASK_FUTURE;
+
+	if (call->queued_us)
+		tpool_record_latency(pool, call);
+	if (call->next)
 		resume(pool, call->next);
-		call->next = NULL;
-	} else if (call->owned) {
-		call->owned = false;
-		if (call->task->kind == TPOOL_TASK_FUTURE)
-			tpool_future_finish(call->task, 0);
-		else
-			tpool_timed_repeat(pool, call->task);
-	}
+	else if (call->owned && !future)
+		tpool_timed_repeat(pool, call->task);
+	tpool_settle(pool, call->ticket, call->group);
+
+	/* After settling: a future's waiter needs no pool lock to go and free the group. */
+	if (future)
+		tpool_future_finish(call->task, 0);
 	if (!list_empty(&pool->cancellers))
 		tpool_wake_cancellers(pool, call->task);
-	tpool_settle(pool, call->ticket, call->group);
+
+	call->next = NULL;
+	call->group = NULL;
+	call->owned = false;
+	call->queued_us = 0;
 }
 
 /* Ends an unlinked task for which no callback is due. */
 void tpool_end_unrun(struct tpool *pool, struct tpool_task *task)
 {
-	struct tpool_group *group = task->group;
-	u64 ticket = task->ticket;
-
 	tpool_leave_pending(task);
+	tpool_settle(pool, task->ticket, task->group);
 	if (task->kind == TPOOL_TASK_FUTURE)
 		tpool_future_finish(task, -ECANCELED);
 	else
 		tpool_release(task);
-	tpool_settle(pool, ticket, group);
 }

@@ -3,6 +3,9 @@
  * The steps in a task's life: claim, accept, issue, then begin, invoke and end.
  * They are inline because every task pays for them. All but tpool_invoke() are
  * called with pool->lock held.
+ *
+ * Where a step takes @plain, that is a constant. True says that the task has no
+ * group, layer, sample or hook, and compiles the tests for those away.
  */
 #ifndef _TPOOL_TASK_H
 #define _TPOOL_TASK_H
@@ -10,7 +13,7 @@
 #include "debug.h"
 #include "trace.h"
 
-void tpool_keep_or_release(struct tpool_call *call, struct tpool_task *task);
+void __tpool_begin_run(struct tpool_call *call, struct tpool_task *task);
 void __tpool_end_call(struct tpool *pool, struct tpool_call *call);
 void tpool_end_unrun(struct tpool *pool, struct tpool_task *task);
 int tpool_refuse_invalid(struct tpool *pool, struct tpool_task *task);
@@ -43,6 +46,12 @@ static inline bool tpool_group_closed(const struct tpool_task *task)
 	return task->group && task->group->closed;
 }
 
+/* To be called after a change of any of these fields. */
+static inline void tpool_classify(struct tpool_task *task)
+{
+	task->plain = task->run && !task->group && task->kind == TPOOL_TASK_PLAIN;
+}
+
 /* Wraps after 71 minutes, which only shortens a sample that long. */
 static inline u32 tpool_now_us(void)
 {
@@ -52,7 +61,7 @@ static inline u32 tpool_now_us(void)
 /* Needs no lock. */
 static __always_inline bool tpool_task_is_valid(struct tpool *pool, const struct tpool_task *task)
 {
-	return task->run && (likely(!task->group) || task->group->pool == pool);
+	return likely(task->plain) || (task->run && (!task->group || task->group->pool == pool));
 }
 
 static __always_inline int tpool_check_open(struct tpool *pool, const struct tpool_task *task)
@@ -80,18 +89,16 @@ static __always_inline struct tpool_call *tpool_find_run(struct tpool *pool,
  * Makes @task the pool's. Nothing may fail after this, so that whoever gets
  * -EBUSY can count on the task having an ending.
  */
-static __always_inline bool tpool_claim(struct tpool *pool, struct tpool_task *task)
+static __always_inline bool tpool_claim(struct tpool *pool, struct tpool_task *task, bool plain)
 {
 	/* Pairs with tpool_release(), which may be under another pool's lock. */
 	if (unlikely(cmpxchg_acquire(&task->owner, NULL, pool)))
 		return false;
 
-	if (unlikely(task->kind != TPOOL_TASK_PLAIN)) {
-		if (task->kind == TPOOL_TASK_FUTURE)
-			tpool_future_reset(task);
-		else
-			tpool_to_timed(task)->period = 0;
-	}
+	if (!plain && task->kind == TPOOL_TASK_FUTURE)
+		tpool_future_reset(task);
+	else if (!plain && task->kind == TPOOL_TASK_TIMED)
+		tpool_to_timed(task)->period = 0;
 	return true;
 }
 
@@ -102,10 +109,10 @@ static __always_inline void tpool_release(struct tpool_task *task)
 	smp_store_release(&task->owner, NULL);
 }
 
-static __always_inline void tpool_accept(struct tpool *pool, struct tpool_task *task)
+static __always_inline void tpool_accept(struct tpool *pool, struct tpool_task *task, bool plain)
 {
 	pool->stats.accepted++;
-	if (unlikely(task->group)) {
+	if (!plain && task->group) {
 		task->group->unfinished++;
 		list_add_tail(&task->member, &task->group->pending);
 	}
@@ -127,7 +134,7 @@ static __always_inline void tpool_issue_ticket(struct tpool *pool, struct tpool_
 /* @task is no longer something that its group's shutdown could drop. */
 static __always_inline void tpool_leave_pending(struct tpool_task *task)
 {
-	if (unlikely(task->group))
+	if (task->group)
 		list_del_init(&task->member);
 }
 
@@ -137,58 +144,58 @@ static __always_inline void tpool_begin_call(struct tpool *pool, struct tpool_ca
 	call->task = task;
 	call->id = task->id;
 	call->ticket = task->ticket;
-	call->group = task->group;
 	hash_add(pool->calls, &call->node, (unsigned long)task);
 }
 
 /* @call has its thread set, and is otherwise zeroed or as its last end left it. */
 static __always_inline void tpool_begin_run(struct tpool *pool, struct tpool_call *call,
-					    struct tpool_task *task)
+					    struct tpool_task *task, bool plain)
 {
 	call->run = task->run;
 	call->function = task->run;
-	call->queued_us = task->queued_us;
 	call->started = jiffies;
-	tpool_leave_pending(task);
 	tpool_begin_call(pool, call, task);
-	if (unlikely(task->kind != TPOOL_TASK_PLAIN))
-		tpool_keep_or_release(call, task);
-	else
+	if (plain)
 		tpool_release(task);
+	else
+		__tpool_begin_run(call, task);
 }
 
 /* @preempt is the preemption count that the task has to leave as it is. */
-static __always_inline void tpool_invoke(struct tpool *pool, struct tpool_call *call, int preempt)
+static __always_inline void tpool_invoke(struct tpool *pool, struct tpool_call *call, int preempt,
+					 bool plain)
 {
 	struct tpool_run_deps deps;
 
 	tpool_lockdep_enter(&deps, pool, call);
-	if (unlikely(call->queued_us))
+	if (!plain && call->queued_us)
 		call->started_us = tpool_now_us();
-	if (unlikely(pool->ops.before_run))
+	if (!plain && pool->ops.before_run)
 		pool->ops.before_run(pool, call->task);
 
-	trace_tpool_run_start(pool->name, call->task, call->function);
+	/* The tests keep the arguments from being loaded for nothing. */
+	if (trace_tpool_run_start_enabled())
+		trace_tpool_run_start(pool->name, call->task, call->function);
 	call->run(call->task);
-	trace_tpool_run_end(pool->name, call->task, call->function);
+	if (trace_tpool_run_end_enabled())
+		trace_tpool_run_end(pool->name, call->task, call->function);
 
 	if (unlikely(preempt_count() != preempt || irqs_disabled()))
 		tpool_report_leak(pool, call->function, preempt);
-	if (unlikely(pool->ops.after_run))
+	if (!plain && pool->ops.after_run)
 		pool->ops.after_run(pool);
-	if (unlikely(call->queued_us))
+	if (!plain && call->queued_us)
 		call->ended_us = tpool_now_us();
 	tpool_lockdep_exit(&deps, pool, call);
 }
 
 /* The caller has taken the task out of the pool's counts. */
-static __always_inline void tpool_end_call(struct tpool *pool, struct tpool_call *call)
+static __always_inline void tpool_end_call(struct tpool *pool, struct tpool_call *call, bool plain)
 {
 	hash_del(&call->node);
-	if (unlikely(call->queued_us))
-		tpool_record_latency(pool, call);
-	if (unlikely(call->next || call->group || call->owned || pool->nr_users ||
-		     pool->state != TPOOL_RUNNING))
+	if (plain && likely(!call->next && !pool->nr_detours))
+		tpool_tell_flushers(pool, call->ticket);
+	else
 		__tpool_end_call(pool, call);
 }
 

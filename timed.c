@@ -42,11 +42,16 @@ static bool admit_batch(struct tpool *pool, ktime_t now)
 	return false;
 }
 
-/* What one batch leaves goes to a thread: firing again would keep interrupts off. */
+/*
+ * What one batch leaves goes to a thread, since firing again at once would keep
+ * interrupts off. The timer only sees to it that a starved thread is no obstacle.
+ */
 static void expire(struct tpool *pool)
 {
-	if (admit_batch(pool, ktime_get()))
-		kthread_queue_work(tpool_helper, &pool->timer_work);
+	if (!admit_batch(pool, ktime_get()))
+		return;
+	kthread_queue_work(tpool_helper, &pool->timer_work);
+	hrtimer_start(&pool->timer, ktime_add_ms(ktime_get(), 1), HRTIMER_MODE_ABS_HARD);
 }
 
 static void lock_and_expire(struct tpool *pool)
@@ -116,7 +121,7 @@ static void enqueue(struct tpool *pool, struct tpool_timed_task *t, ktime_t expi
 
 static void accept_occurrence(struct tpool *pool, struct tpool_task *task)
 {
-	tpool_accept(pool, task);
+	tpool_accept(pool, task, false);
 	task->ticket = TPOOL_NO_TICKET;
 }
 
@@ -147,6 +152,7 @@ void tpool_timed_task_init(struct tpool_timed_task *t, tpool_run_fn run, tpool_d
 {
 	tpool_task_init(&t->task, run, drop);
 	t->task.kind = TPOOL_TASK_TIMED;
+	tpool_classify(&t->task);
 	timerqueue_init(&t->timer);
 }
 EXPORT_SYMBOL_GPL(tpool_timed_task_init);
@@ -168,7 +174,7 @@ static int schedule_task(struct tpool *pool, struct tpool_timed_task *t, ktime_t
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
 	err = tpool_check_open(pool, task);
-	if (!err && !tpool_claim(pool, task))
+	if (!err && !tpool_claim(pool, task, false))
 		err = -EBUSY;
 	if (!err) {
 		t->period = period;

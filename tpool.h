@@ -106,11 +106,14 @@ struct tpool_task {
 	};
 	struct list_head member;
 	u64 ticket;
-	u32 queued_us;
+	union {
+		u32 queued_us;
+		enum tpool_drop_reason why;
+	};
 	u8 state;
-	u8 why;
-	bool kept;
+	u8 shelf;
 	/* The rest is set only while no pool owns the task. */
+	bool plain;
 	u8 kind;
 	u32 id;
 	int priority;
@@ -160,13 +163,15 @@ struct tpool_group {
  * struct tpool_ops - a pool's hooks, all optional
  * @reject: takes a task that found the pool saturated under
  *	%TPOOL_POLICY_CUSTOM, in the submitter's context. The submit returns its
- *	result; with 0, the task is the handler's to finish.
+ *	result; with 0, the task is the handler's to finish, which for a future
+ *	means submitting it somewhere.
  * @worker_start: called by each new worker; may sleep. What it stores is that
  *	worker's tpool_worker_data(). An error counts as a failed creation.
  * @worker_stop: called by a worker that leaves, if its start succeeded
  * @before_run: called before each task, by the thread that runs it
  * @after_run: called after each task, which may have been freed by then
- * @terminated: called once, after every other callback; may sleep
+ * @terminated: called once, after every other callback; may sleep. If no
+ *	worker is left to wait for, the caller of the shutdown runs it.
  */
 struct tpool_ops {
 	int (*reject)(struct tpool *pool, struct tpool_task *task, bool may_sleep);
@@ -466,7 +471,8 @@ bool tpool_cancel(struct tpool *pool, struct tpool_task *task);
  * @pool: the pool to take it from
  * @task: the task, which the caller keeps alive during the call
  *
- * Meanwhile, submitting it to @pool fails with -EBUSY. Then it may be freed.
+ * Meanwhile, submitting it to @pool fails with -EBUSY. Then it may be freed,
+ * unless its callback initialises it again: that makes another task.
  *
  * Context: May sleep. From the task's own callback it does not wait.
  * Return: As tpool_cancel().
@@ -573,7 +579,7 @@ int tpool_future_wait(struct tpool_future *f, long timeout_jiffies, long *result
 
 /**
  * tpool_group_init() - make an empty group
- * @group: its memory, which lasts until its tasks have been waited for
+ * @group: its memory, which lasts until a wait for it, or its shutdown, has seen it empty
  * @pool: the only pool that its tasks may be given to
  *
  * Context: Any context.

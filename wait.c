@@ -2,56 +2,57 @@
 /*
  * Sleeping until something happens in a pool; flush and drain.
  *
- * Each waiter has a completion of its own, rather than a place on a wait queue,
- * because it may be woken under a raw lock and from a hard interrupt.
+ * Waiters are on plain lists, as a semaphore's are: they are woken under a raw
+ * lock and from hard interrupts, where a wait queue is illegal on PREEMPT_RT.
  */
 
 #include "debug.h"
 
-struct flusher {
-	struct tpool_waiter waiter;
-	u64 cutoff;
-	unsigned int remaining;		/* outstanding tasks with a ticket below cutoff */
-};
+#include <linux/sched/signal.h>
 
 /*
  * Sleeps on @list, without @lock. Returns what the waker said, even if that
  * raced with the time-out or a signal, or else -ETIMEDOUT or -ERESTARTSYS.
- * Only an interruptible sleep can time out.
  */
 int tpool_waiter_sleep(raw_spinlock_t *lock, struct list_head *list, struct tpool_waiter *waiter,
 		       unsigned int state, long timeout)
 	__must_hold(lock)
 {
-	long left;
+	/*
+	 * No signal gets a kthread out for the freezer, and what a worker waits for
+	 * may be frozen already. "Unsafe" is for the pseudo-locks of its run.
+	 */
+	if (state == TASK_INTERRUPTIBLE && tpool_this_worker())
+		state |= TASK_FREEZABLE_UNSAFE;
 
-	if (timeout <= 0)
-		return -ETIMEDOUT;
-
-	init_completion(&waiter->woken);
+	waiter->thread = current;
 	list_add_tail(&waiter->link, list);
-	raw_spin_unlock_irq(lock);
-
-	if (state == TASK_INTERRUPTIBLE)
-		left = wait_for_completion_interruptible_timeout(&waiter->woken, timeout);
-	else
-		left = wait_for_completion_state(&waiter->woken, state);
-
-	raw_spin_lock_irq(lock);
-	if (list_empty(&waiter->link))
-		return waiter->result;
-	list_del(&waiter->link);
-	return left ? -ERESTARTSYS : -ETIMEDOUT;
+	while (!list_empty(&waiter->link)) {
+		if (timeout <= 0 || signal_pending_state(state, current)) {
+			list_del(&waiter->link);
+			return timeout <= 0 ? -ETIMEDOUT : -ERESTARTSYS;
+		}
+		/* No barrier: tpool_waiter_wake() is called under @lock too. */
+		__set_current_state(state);
+		raw_spin_unlock_irq(lock);
+		timeout = schedule_timeout(timeout);
+		raw_spin_lock_irq(lock);
+	}
+	return waiter->result;
 }
 
 /* The same on one of the pool's lists, which keeps tpool_destroy() waiting. */
 int tpool_sleep(struct tpool *pool, struct list_head *list, struct tpool_waiter *waiter,
 		unsigned int state, long timeout)
 {
+	bool watching = list == &pool->blocked || list == &pool->drainers ||
+			list == &pool->cancellers;
 	int result;
 
 	pool->nr_users++;
+	pool->nr_detours += watching;
 	result = tpool_waiter_sleep(&pool->lock, list, waiter, state, timeout);
+	pool->nr_detours -= watching;
 	tpool_put_user(pool);
 	return result;
 }
@@ -60,7 +61,7 @@ void tpool_waiter_wake(struct tpool_waiter *waiter, int result)
 {
 	list_del_init(&waiter->link);
 	waiter->result = result;
-	complete(&waiter->woken);
+	wake_up_process(waiter->thread);
 }
 
 void tpool_wake_all(struct list_head *list, int result)
@@ -79,17 +80,13 @@ void tpool_put_user(struct tpool *pool)
 /* A task has ended: tells all who may have waited for that. */
 void tpool_settle(struct tpool *pool, u64 ticket, struct tpool_group *group)
 {
-	struct flusher *flusher, *next;
-
 	/* First, so that a drain or a group's wait takes these tasks in too. */
 	if (!list_empty(&pool->blocked))
 		tpool_admit_blocked(pool);
 	if (group)
 		tpool_group_put(group);
 
-	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.link)
-		if (ticket < flusher->cutoff && !--flusher->remaining)
-			tpool_waiter_wake(&flusher->waiter, 0);
+	tpool_tell_flushers(pool, ticket);
 	if (!list_empty(&pool->drainers) && !tpool_outstanding(pool))
 		tpool_wake_all(&pool->drainers, 0);
 
@@ -99,7 +96,7 @@ void tpool_settle(struct tpool *pool, u64 ticket, struct tpool_group *group)
 
 static int wait_for_tasks(struct tpool *pool, struct list_head *list)
 {
-	struct flusher self;
+	struct tpool_flusher self;
 
 	might_sleep();
 	if (pool == tpool_default)

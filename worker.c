@@ -25,7 +25,7 @@ void tpool_wake_worker(struct tpool *pool)
 }
 
 /* The number of threads that stay however long they are idle. */
-static unsigned int lasting_size(const struct tpool *pool)
+unsigned int tpool_lasting_size(const struct tpool *pool)
 {
 	unsigned int size = pool->config.allow_core_timeout ? 0 : pool->config.core_size;
 
@@ -35,6 +35,9 @@ static unsigned int lasting_size(const struct tpool *pool)
 	if (pool->config.flags & TPOOL_MEM_RECLAIM &&
 	    (pool->state == TPOOL_RUNNING || pool->nr_inline))
 		size = max(size, 1U);
+	/* A creation that has stalled would stand in for, and so block, the next one. */
+	if (pool->nr_starting && pool->state == TPOOL_RUNNING)
+		size = max(size, 1U);
 	return size;
 }
 
@@ -43,7 +46,7 @@ static bool is_due(struct tpool *pool, const struct tpool_worker *worker)
 {
 	unsigned long expiry;
 
-	if (pool->load.threads <= lasting_size(pool))
+	if (pool->load.threads <= tpool_lasting_size(pool))
 		return false;
 	if (pool->load.threads > pool->config.max_size || pool->state != TPOOL_RUNNING ||
 	    !pool->config.keepalive_ms)
@@ -129,14 +132,14 @@ static void poll_for_work(struct tpool *pool, struct tpool_worker *worker)
 }
 
 /* Returns once the worker is to look for a task again, or has been retired. */
-static noinline void idle(struct tpool *pool, struct tpool_worker *worker)
+static void idle(struct tpool *pool, struct tpool_worker *worker)
 	__must_hold(&pool->lock)
 {
 	pool->nr_seeking--;
 	worker->state = TPOOL_WORKER_ASLEEP;
 	worker->idle_since = jiffies;
 	list_add(&worker->link, &pool->idle);
-	if (pool->load.threads > lasting_size(pool))
+	if (pool->load.threads > tpool_lasting_size(pool))
 		tpool_retire_due(pool);
 
 	if (pool->config.poll_us && !pool->has_poller && worker->state == TPOOL_WORKER_ASLEEP)
@@ -152,13 +155,13 @@ static noinline void idle(struct tpool *pool, struct tpool_worker *worker)
 }
 
 static __always_inline void run(struct tpool *pool, struct tpool_call *call,
-				struct tpool_task *task)
+				struct tpool_task *task, bool plain)
 {
 	pool->nr_seeking--;
-	tpool_begin_run(pool, call, task);
+	tpool_begin_run(pool, call, task, plain);
 	raw_spin_unlock_irq(&pool->lock);
 
-	tpool_invoke(pool, call, 0);
+	tpool_invoke(pool, call, 0, plain);
 	if (unlikely(need_resched()))
 		cond_resched();
 
@@ -166,7 +169,51 @@ static __always_inline void run(struct tpool *pool, struct tpool_call *call,
 	pool->nr_seeking++;
 	pool->load.assigned--;
 	pool->stats.completed++;
-	tpool_end_call(pool, call);
+	tpool_end_call(pool, call, plain);
+}
+
+/* Runs or drops one task, or else idles. False once the worker has been retired. */
+static noinline bool step(struct tpool *pool, struct tpool_worker *worker)
+	__must_hold(&pool->lock)
+{
+	struct tpool_task *task;
+	bool unwanted = false;
+
+	if (pool->nr_handed) {
+		task = list_first_entry(&pool->handed, struct tpool_task, link);
+		list_del(&task->link);
+		pool->nr_handed--;
+	} else if (pool->queue.length && pool->load.threads <= pool->config.max_size) {
+		task = tpool_queue_pop(&pool->queue);
+		pool->load.assigned++;
+		unwanted = pool->state == TPOOL_STOPPING;
+	} else {
+		idle(pool, worker);
+		return worker->state != TPOOL_WORKER_RETIRED;
+	}
+
+	/* A shutdown drops one task at a time, and we must not outrun it. */
+	if ((unwanted || tpool_group_closed(task)) && tpool_can_drop(task)) {
+		pool->load.assigned--;
+		tpool_drop(pool, task, TPOOL_DROP_SHUTDOWN);
+		tpool_relax(pool);
+	} else {
+		run(pool, &worker->call, task, false);
+	}
+	return true;
+}
+
+/* The fast path: the task that step() would take, if that is a plain one from a FIFO. */
+static __always_inline struct tpool_task *take_plain(struct tpool *pool)
+{
+	struct tpool_task *task = tpool_queue_head(&pool->queue);
+
+	if (unlikely(!task || pool->nr_detours || pool->nr_handed ||
+		     pool->load.threads > pool->config.max_size || !task->plain || task->queued_us))
+		return NULL;
+	tpool_queue_remove_head(&pool->queue, task);
+	pool->load.assigned++;
+	return task;
 }
 
 /* Returns when the worker has been retired. */
@@ -175,7 +222,6 @@ void tpool_work(struct tpool_worker *worker)
 {
 	struct tpool *pool = worker->pool;
 	struct tpool_task *task;
-	bool unwanted;
 
 	pool->nr_live++;
 	pool->nr_seeking++;
@@ -186,30 +232,11 @@ void tpool_work(struct tpool_worker *worker)
 			raw_spin_lock_irq(&pool->lock);
 		}
 
-		if (pool->nr_handed) {
-			task = list_first_entry(&pool->handed, struct tpool_task, link);
-			list_del(&task->link);
-			pool->nr_handed--;
-			unwanted = false;
-		} else if (pool->queue.length && pool->load.threads <= pool->config.max_size) {
-			task = tpool_queue_pop(&pool->queue);
-			pool->load.assigned++;
-			unwanted = pool->state == TPOOL_STOPPING;
-		} else {
-			idle(pool, worker);
-			if (worker->state == TPOOL_WORKER_RETIRED)
-				break;
-			continue;
-		}
-
-		/* A shutdown drops one task at a time, and we must not outrun it. */
-		if (unlikely((unwanted || tpool_group_closed(task)) && tpool_can_drop(task))) {
-			pool->load.assigned--;
-			tpool_drop(pool, task, TPOOL_DROP_SHUTDOWN);
-			tpool_relax(pool);
-		} else {
-			run(pool, &worker->call, task);
-		}
+		task = take_plain(pool);
+		if (likely(task))
+			run(pool, &worker->call, task, true);
+		else if (!step(pool, worker))
+			break;
 	}
 	tpool_retire_due(pool);
 }
