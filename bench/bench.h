@@ -102,8 +102,8 @@ struct workload {
 };
 
 #define RIVALS(...) ((const struct rival *const []){ __VA_ARGS__, NULL })
-#define OTHER_RIVALS &rival_unbound, &rival_percpu, &rival_kthread_worker, &rival_thread
-#define POOL_ORDERS &rival_fifo, &rival_lifo, &rival_priority
+#define AGAINST_ALL(...) \
+	RIVALS(__VA_ARGS__, &rival_unbound, &rival_percpu, &rival_kthread_worker, &rival_thread)
 
 extern const struct rival rival_tpool, rival_batch, rival_poll, rival_growing, rival_bounded,
 	rival_realtime, rival_fifo, rival_lifo, rival_priority, rival_unbound, rival_percpu,
@@ -148,6 +148,7 @@ int executor_check(struct executor *e, unsigned int first, unsigned int end, int
 void executor_destroy(struct executor *e);
 int executor_finish(struct executor *e);
 
+struct task_struct *bench_run_pinned(int (*fn)(void *data), void *data, unsigned int index);
 unsigned int sample_count(const struct sample *s, unsigned int count);
 void sample_report(const struct sample *s, const char *metric, s64 total, u64 divisor);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How long a task waits: alone, in a burst, under overload and beside CPU hogs. */
-#include <linux/delay.h>
+#include <linux/hrtimer.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 
@@ -56,9 +56,17 @@ static int measure_round_trip(const struct sample *s)
 	return executor_finish(e);
 }
 
+/* With no slack, which would make tasks longer and bunch the arrivals. */
+static void sleep_until(ktime_t deadline)
+{
+	do
+		set_current_state(TASK_UNINTERRUPTIBLE);
+	while (schedule_hrtimeout(&deadline, HRTIMER_MODE_ABS));
+}
+
 static void burst_body(struct bench_task *task)
 {
-	usleep_range(BURST_SLEEP_US, BURST_SLEEP_US);
+	sleep_until(ktime_add_us(ktime_get(), BURST_SLEEP_US));
 }
 
 static int time_burst(const struct sample *s)
@@ -108,7 +116,7 @@ static void overload_body(struct bench_task *task)
 {
 	task->stamp = ktime_get() - task->stamp;
 	atomic_inc(task->executor->context);
-	usleep_range(OVERLOAD_SLEEP_US, OVERLOAD_SLEEP_US);
+	sleep_until(ktime_add_us(ktime_get(), OVERLOAD_SLEEP_US));
 }
 
 static int measure_overload(const struct sample *s)
@@ -127,8 +135,7 @@ static int measure_overload(const struct sample *s)
 	next = ktime_get();
 	for (arrival = 0; arrival < e->count; arrival++) {
 		next = ktime_add_us(next, OVERLOAD_SLEEP_US / (2 * BENCH_WORKERS));
-		set_current_state(TASK_UNINTERRUPTIBLE);
-		schedule_hrtimeout(&next, HRTIMER_MODE_ABS);
+		sleep_until(next);
 
 		e->tasks[accepted].stamp = ktime_get();
 		accepted += executor_submit(e, accepted, 1);
@@ -223,12 +230,10 @@ static int measure_wakeup(const struct sample *s)
 	if (!hogs)
 		return -ENOMEM;
 	for (started = 0; started < count; started++) {
-		hogs[started] = kthread_create(hog, NULL, "bench-hog/%u", started);
+		hogs[started] = bench_run_pinned(hog, NULL, started);
 		err = PTR_ERR_OR_ZERO(hogs[started]);
 		if (err)
 			break;
-		kthread_bind(hogs[started], cpumask_local_spread(started, NUMA_NO_NODE));
-		wake_up_process(hogs[started]);
 	}
 	if (!err)
 		err = time_wakeups(s);
@@ -242,13 +247,13 @@ const struct workload latency_workloads[] = {
 	{
 		.name = "roundtrip",
 		.measure = measure_round_trip,
-		.rivals = RIVALS(&rival_tpool, &rival_poll, OTHER_RIVALS),
+		.rivals = AGAINST_ALL(&rival_tpool, &rival_poll),
 		.sizes = { BENCH_WORKERS },
 		.rounds = 3,
 	}, {
 		.name = "burst",
 		.measure = measure_burst,
-		.rivals = RIVALS(&rival_growing, OTHER_RIVALS),
+		.rivals = AGAINST_ALL(&rival_growing),
 		.sizes = { 64 },			/* tasks, and the most workers */
 		.rounds = 3,
 	}, {

@@ -19,6 +19,12 @@
 static DEFINE_MUTEX(one_at_a_time);
 static struct dentry *directory;
 
+/* Consecutive values of @index take the CPUs in turn. */
+struct task_struct *bench_run_pinned(int (*fn)(void *data), void *data, unsigned int index)
+{
+	return kthread_run_on_cpu(fn, data, cpumask_local_spread(index, NUMA_NO_NODE), "bench/%u");
+}
+
 unsigned int sample_count(const struct sample *s, unsigned int count)
 {
 	return s->rival->slow ? count / SLOW_DIVISOR : count;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Long queues and many workers: time per item, and how long interrupts stay off. */
-#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "bench.h"
@@ -218,19 +217,19 @@ static int measure_timed(const struct sample *s)
 	return err;
 }
 
-#define ENDING(label, measure_fn) {		\
-	.name = label,				\
-	.measure = measure_fn,			\
-	.rivals = RIVALS(POOL_ORDERS),		\
-	.sizes = { 100000, 1000000 },		\
-	.rounds = 1,				\
+#define ENDING(label, measure_fn) {					\
+	.name = label,							\
+	.measure = measure_fn,						\
+	.rivals = RIVALS(&rival_fifo, &rival_lifo, &rival_priority),	\
+	.sizes = { 100000, 1000000 },					\
+	.rounds = 1,							\
 }
 
 const struct workload scale_workloads[] = {
 	{
 		.name = "queue",
 		.measure = measure_queue,
-		.rivals = RIVALS(POOL_ORDERS, &rival_unbound),
+		.rivals = RIVALS(&rival_fifo, &rival_lifo, &rival_priority, &rival_unbound),
 		.sizes = { 1000, 10000, 100000, 1000000 },
 		.rounds = 1,
 	},

@@ -72,7 +72,8 @@ def ratios(samples: Samples) -> Rows:
     yield ["workload", "floor", "met", *RIVALS.values()]
     for headline in headlines(samples):
         met = floors(samples, headline)
-        yield [headline.title, ", ".join(met), ", ".join("yes" if m else "NO" for m in met.values()),
+        yield [headline.title, ", ".join(met),
+               ", ".join("yes" if m else "NO" for m in met.values()),
                *(ratio(samples.speedup(headline.series, rival)) for rival in RIVALS)]
 
 

@@ -108,19 +108,6 @@ static int produce(void *data)
 	kthread_complete_and_exit(&producer->exited, 0);
 }
 
-static int start_producer(struct producer *producer, unsigned int index)
-{
-	struct task_struct *thread;
-
-	init_completion(&producer->exited);
-	thread = kthread_create(produce, producer, "bench-producer/%u", index);
-	if (IS_ERR(thread))
-		return PTR_ERR(thread);
-	kthread_bind(thread, cpumask_local_spread(index, NUMA_NO_NODE));
-	wake_up_process(thread);
-	return 0;
-}
-
 static int measure_producers(const struct sample *s)
 {
 	unsigned int i, started, share = sample_count(s, STREAM_TASKS) / s->size;
@@ -143,7 +130,8 @@ static int measure_producers(const struct sample *s)
 		producers[started] = (struct producer){
 			.executor = e, .first = started * share, .count = share, .go = &go,
 		};
-		err = start_producer(&producers[started], started);
+		init_completion(&producers[started].exited);
+		err = PTR_ERR_OR_ZERO(bench_run_pinned(produce, &producers[started], started));
 		if (err)
 			break;
 	}
@@ -167,25 +155,25 @@ const struct workload throughput_workloads[] = {
 	{
 		.name = "empty",
 		.measure = measure_stream,
-		.rivals = RIVALS(&rival_tpool, &rival_batch, OTHER_RIVALS),
+		.rivals = AGAINST_ALL(&rival_tpool, &rival_batch),
 		.sizes = { BENCH_WORKERS },
 		.rounds = 5,
 	}, {
 		.name = "rounds",
 		.measure = measure_rounds,
-		.rivals = RIVALS(&rival_tpool, OTHER_RIVALS),
+		.rivals = AGAINST_ALL(&rival_tpool),
 		.sizes = { BENCH_WORKERS },
 		.rounds = 5,
 	}, {
 		.name = "overhead",
 		.measure = measure_overhead,
-		.rivals = RIVALS(&rival_tpool, OTHER_RIVALS),
+		.rivals = AGAINST_ALL(&rival_tpool),
 		.sizes = { 10 },			/* microseconds of work */
 		.rounds = 5,
 	}, {
 		.name = "producers",
 		.measure = measure_producers,
-		.rivals = RIVALS(&rival_tpool, OTHER_RIVALS),
+		.rivals = AGAINST_ALL(&rival_tpool),
 		.sizes = { 1, 2, 4, 8 },
 		.rounds = 3,
 	}, {

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+# modules: tests/scale/tpool_scale
+# kernels: 6.12
+# guest: --cpus 1 --icount
+#
+# On the instruction clock, the soft lockup detector can be at its strictest
+# however loaded the host is: it reports two seconds without a reschedule.
+
+setup() {
+	echo 1 >/proc/sys/kernel/watchdog_thresh
+	assert_file /proc/sys/kernel/soft_watchdog 1
+}
+
+# play SCENARIO [PARAMETER]
+play() {
+	log_clear
+	load tpool_scale scenario="$1" ${2:+"$2"} || fail "$*: $(dmesg | tail -n 5)"
+	assert_log "tpool_scale: $1: 0 failures"
+	assert_no_log 'soft lockup'
+	rmmod tpool_scale
+	assert_eq "$(ls "$POOLS")" default "the list of pools"
+	assert_eq "$(cat /proc/[0-9]*/comm 2>/dev/null | grep -c ^tp/scale)" 0 "the count of workers"
+}
+
+play_each_order() {
+	for order in fifo lifo priority; do
+		play "$1" order=$order
+	done
+}
+
+test_a_thousand_pools() {
+	play pools
+}
+
+test_the_most_workers() {
+	play workers
+}
+
+test_a_million_run_in_order() {
+	play_each_order run
+}
+
+test_a_million_cancelled() {
+	play_each_order cancel
+}
+
+test_a_million_evicted() {
+	play_each_order evict
+}
+
+test_a_million_dropped() {
+	play_each_order drop
+}
