@@ -21,11 +21,11 @@ void tpool_complain(const char *name, const char *subject, const char *fmt, ...)
 }
 
 /* Names a task that returned in atomic context, and makes the thread usable again. */
-void tpool_report_leak(struct tpool *pool, void *function, int preempt)
+void tpool_report_leak(struct tpool *pool, void *function)
 {
 	WARN(1, pr_fmt("%s: task %ps returned with %s disabled\n"), pool->name, function,
 	     irqs_disabled() ? "interrupts" : "preemption");
-	preempt_count_set(preempt);
+	preempt_count_set(0);
 	local_irq_enable();
 }
 

@@ -40,6 +40,16 @@ static int latency_show(struct seq_file *out, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(latency);
 
+static bool is_in_progress(struct tpool *pool, const struct tpool_call *call)
+{
+	struct tpool_call *other;
+
+	hash_for_each_possible(pool->calls, other, node, (unsigned long)call->task)
+		if (other == call)
+			return true;
+	return false;
+}
+
 /* Reads the worker's own record, since the task may have been freed. */
 static void show_worker(struct seq_file *out, struct tpool_worker *worker)
 {
@@ -52,7 +62,7 @@ static void show_worker(struct seq_file *out, struct tpool_worker *worker)
 	idle = worker->state == TPOOL_WORKER_ASLEEP || worker->state == TPOOL_WORKER_POLLING;
 	if (idle) {
 		since = jiffies - worker->idle_since;
-	} else if (hash_hashed(&worker->call.node)) {
+	} else if (is_in_progress(pool, &worker->call)) {
 		function = worker->call.function;
 		since = jiffies - worker->call.started;
 	}

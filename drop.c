@@ -21,7 +21,7 @@ static void deliver(struct tpool *pool, struct tpool_task *task)
 
 	raw_spin_lock_irq(&pool->lock);
 	pool->nr_dropping--;
-	tpool_end_call(pool, &call, false);
+	tpool_end_call(pool, &call);
 }
 
 /* Counts an unlinked task as dropped. True if the caller has to see to its callback. */

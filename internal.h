@@ -33,7 +33,7 @@
 /* The most tasks or workers that are dealt with in one hold of pool->lock. */
 #define TPOOL_BATCH		16
 
-#define TPOOL_SAMPLE_PERIOD	32
+#define TPOOL_SAMPLE_PERIOD	64
 #define TPOOL_LATENCY_BUCKETS	32
 
 /* The ticket of a timed task that is not due: no flush waits for it. */
@@ -67,8 +67,7 @@ struct tpool_call {
 	struct tpool_task *next;	/* the same task, submitted again */
 	struct task_struct *thread;
 	struct tpool_group *group;
-	tpool_run_fn run;
-	void *function;			/* the client's, which run may only wrap */
+	void *function;			/* the client's, which a future's run wraps */
 	u64 ticket;
 	unsigned long started;		/* jiffies */
 	u32 id;
@@ -239,7 +238,7 @@ bool tpool_is_inside(struct tpool *pool, unsigned int kinds);
 
 /* debug.c */
 __printf(3, 4) void tpool_complain(const char *name, const char *subject, const char *fmt, ...);
-void tpool_report_leak(struct tpool *pool, void *function, int preempt);
+void tpool_report_leak(struct tpool *pool, void *function);
 
 /* debugfs.c */
 void tpool_debugfs_init(void);
@@ -325,6 +324,7 @@ int tpool_sleep(struct tpool *pool, struct list_head *list, struct tpool_waiter 
 		unsigned int state, long timeout);
 void tpool_waiter_wake(struct tpool_waiter *waiter, int result);
 void tpool_wake_all(struct list_head *list, int result);
+void tpool_wake_flushers(struct tpool *pool);
 void tpool_put_user(struct tpool *pool);
 void tpool_settle(struct tpool *pool, u64 ticket, struct tpool_group *group);
 
@@ -346,11 +346,14 @@ static __always_inline void tpool_kick(struct tpool *pool)
 /* Locked. The task with @ticket has ended. */
 static __always_inline void tpool_tell_flushers(struct tpool *pool, u64 ticket)
 {
-	struct tpool_flusher *flusher, *next;
+	struct tpool_flusher *flusher;
+	bool done = false;
 
-	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.link)
-		if (ticket < flusher->cutoff && !--flusher->remaining)
-			tpool_waiter_wake(&flusher->waiter, 0);
+	list_for_each_entry(flusher, &pool->flushers, waiter.link)
+		if (ticket < flusher->cutoff && unlikely(!--flusher->remaining))
+			done = true;
+	if (unlikely(done))
+		tpool_wake_flushers(pool);
 }
 
 #endif /* _TPOOL_INTERNAL_H */

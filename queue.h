@@ -55,11 +55,16 @@ static __always_inline void tpool_queue_append(struct tpool_queue *queue, struct
 	queue->length++;
 }
 
-/* What tpool_queue_pop() would return, if the queue is a simple FIFO list now; or NULL. */
+/* Zero if the queue is a simple FIFO list for now. Cheap to OR with other such tests. */
+static __always_inline unsigned int tpool_queue_irregular(const struct tpool_queue *queue)
+{
+	BUILD_BUG_ON(TPOOL_ORDER_FIFO);
+	return queue->order | queue->nr_aside;
+}
+
+/* What tpool_queue_pop() would return, for a queue that is neither irregular nor empty. */
 static __always_inline struct tpool_task *tpool_queue_head(struct tpool_queue *queue)
 {
-	if (unlikely(queue->order != TPOOL_ORDER_FIFO || queue->nr_aside || !queue->length))
-		return NULL;
 	return list_first_entry(&queue->evictable.list, struct tpool_task, link);
 }
 

@@ -187,22 +187,19 @@ static void run_inline(struct tpool *pool, struct tpool_task *task)
 	struct tpool_worker *worker = tpool_this_worker();
 	struct tpool_call call = { .thread = current };
 
-	pool->nr_inline++;
-	tpool_begin_run(pool, &call, task, false);
-	raw_spin_unlock_irq(&pool->lock);
-
 	if (worker)
 		worker->in_inline_run = true;
 	tpool_frame_enter(&frame);
-	tpool_invoke(pool, &call, preempt_count(), false);
+	pool->nr_inline++;
+
+	tpool_run(pool, &call, task, false);
+
+	pool->nr_inline--;
+	pool->stats.caller_ran++;
 	tpool_frame_exit(&frame);
 	if (worker)
 		worker->in_inline_run = false;
-
-	raw_spin_lock_irq(&pool->lock);
-	pool->nr_inline--;
-	pool->stats.caller_ran++;
-	tpool_end_call(pool, &call, false);
+	tpool_end_call(pool, &call);
 }
 
 static int call_reject(struct tpool *pool, struct tpool_task *task, bool may_sleep,

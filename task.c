@@ -54,7 +54,7 @@ int tpool_refuse_invalid(struct tpool *pool, struct tpool_task *task)
 	return -EINVAL;
 }
 
-void __tpool_begin_run(struct tpool_call *call, struct tpool_task *task)
+void tpool_begin_run(struct tpool_call *call, struct tpool_task *task)
 {
 	call->function = tpool_function(task);
 	call->group = task->group;
@@ -85,10 +85,12 @@ static void resume(struct tpool *pool, struct tpool_task *task)
 	tpool_staff_queue(pool);
 }
 
-void __tpool_end_call(struct tpool *pool, struct tpool_call *call)
+/* The caller has taken the task out of the pool's counts. */
+void tpool_end_call(struct tpool *pool, struct tpool_call *call)
 {
 	bool future = call->owned && call->task->kind == TPOOL_TASK_FUTURE;
 
+	__hlist_del(&call->node);
 	if (call->queued_us)
 		tpool_record_latency(pool, call);
 	if (call->next)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The steps in a task's life: claim, accept, issue, then begin, invoke and end.
- * They are inline because every task pays for them. All but tpool_invoke() are
- * called with pool->lock held.
+ * The steps in a task's life: claim, accept, issue a ticket, run and end.
+ * They are inline because every task pays for them, and are called with
+ * pool->lock held.
  *
  * Where a step takes @plain, that is a constant. True says that the task has no
  * group, layer, sample or hook, and compiles the tests for those away.
@@ -13,8 +13,8 @@
 #include "debug.h"
 #include "trace.h"
 
-void __tpool_begin_run(struct tpool_call *call, struct tpool_task *task);
-void __tpool_end_call(struct tpool *pool, struct tpool_call *call);
+void tpool_begin_run(struct tpool_call *call, struct tpool_task *task);
+void tpool_end_call(struct tpool *pool, struct tpool_call *call);
 void tpool_end_unrun(struct tpool *pool, struct tpool_task *task);
 int tpool_refuse_invalid(struct tpool *pool, struct tpool_task *task);
 
@@ -147,56 +147,50 @@ static __always_inline void tpool_begin_call(struct tpool *pool, struct tpool_ca
 	hash_add(pool->calls, &call->node, (unsigned long)task);
 }
 
-/* @call has its thread set, and is otherwise zeroed or as its last end left it. */
-static __always_inline void tpool_begin_run(struct tpool *pool, struct tpool_call *call,
-					    struct tpool_task *task, bool plain)
+/*
+ * Runs @task, letting go of the lock meanwhile. @call has its thread set, and is
+ * otherwise zeroed or as its last end left it.
+ */
+static __always_inline void tpool_run(struct tpool *pool, struct tpool_call *call,
+				      struct tpool_task *task, bool plain)
+	__must_hold(&pool->lock)
 {
-	call->run = task->run;
-	call->function = task->run;
+	tpool_run_fn run = task->run;
+	struct tpool_run_deps deps;
+
+	call->function = run;
 	call->started = jiffies;
 	tpool_begin_call(pool, call, task);
 	if (plain)
 		tpool_release(task);
 	else
-		__tpool_begin_run(call, task);
-}
-
-/* @preempt is the preemption count that the task has to leave as it is. */
-static __always_inline void tpool_invoke(struct tpool *pool, struct tpool_call *call, int preempt,
-					 bool plain)
-{
-	struct tpool_run_deps deps;
+		tpool_begin_run(call, task);
+	raw_spin_unlock_irq(&pool->lock);
 
 	tpool_lockdep_enter(&deps, pool, call);
 	if (!plain && call->queued_us)
 		call->started_us = tpool_now_us();
 	if (!plain && pool->ops.before_run)
-		pool->ops.before_run(pool, call->task);
+		pool->ops.before_run(pool, task);
 
 	/* The tests keep the arguments from being loaded for nothing. */
 	if (trace_tpool_run_start_enabled())
-		trace_tpool_run_start(pool->name, call->task, call->function);
-	call->run(call->task);
+		trace_tpool_run_start(pool->name, task, call->function);
+	run(task);
 	if (trace_tpool_run_end_enabled())
 		trace_tpool_run_end(pool->name, call->task, call->function);
 
-	if (unlikely(preempt_count() != preempt || irqs_disabled()))
-		tpool_report_leak(pool, call->function, preempt);
+	if (unlikely(preempt_count() || irqs_disabled()))
+		tpool_report_leak(pool, call->function);
 	if (!plain && pool->ops.after_run)
 		pool->ops.after_run(pool);
 	if (!plain && call->queued_us)
 		call->ended_us = tpool_now_us();
 	tpool_lockdep_exit(&deps, pool, call);
-}
 
-/* The caller has taken the task out of the pool's counts. */
-static __always_inline void tpool_end_call(struct tpool *pool, struct tpool_call *call, bool plain)
-{
-	hash_del(&call->node);
-	if (plain && likely(!call->next && !pool->nr_detours))
-		tpool_tell_flushers(pool, call->ticket);
-	else
-		__tpool_end_call(pool, call);
+	if (unlikely(need_resched()))
+		cond_resched();
+	raw_spin_lock_irq(&pool->lock);
 }
 
 #endif /* _TPOOL_TASK_H */

@@ -45,6 +45,7 @@ int tpool_waiter_sleep(raw_spinlock_t *lock, struct list_head *list, struct tpoo
 int tpool_sleep(struct tpool *pool, struct list_head *list, struct tpool_waiter *waiter,
 		unsigned int state, long timeout)
 {
+	/* These have to hear of every ending, or of every submit. */
 	bool watching = list == &pool->blocked || list == &pool->drainers ||
 			list == &pool->cancellers;
 	int result;
@@ -68,6 +69,15 @@ void tpool_wake_all(struct list_head *list, int result)
 {
 	while (!list_empty(list))
 		tpool_waiter_wake(list_first_entry(list, struct tpool_waiter, link), result);
+}
+
+void tpool_wake_flushers(struct tpool *pool)
+{
+	struct tpool_flusher *flusher, *next;
+
+	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.link)
+		if (!flusher->remaining)
+			tpool_waiter_wake(&flusher->waiter, 0);
 }
 
 /* The pool may be freed as soon as the caller unlocks it. */

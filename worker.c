@@ -154,22 +154,11 @@ static void idle(struct tpool *pool, struct tpool_worker *worker)
 	}
 }
 
-static __always_inline void run(struct tpool *pool, struct tpool_call *call,
-				struct tpool_task *task, bool plain)
+/* Done with a task, the worker is free and about to look for the next. */
+static void come_free(struct tpool *pool)
 {
-	pool->nr_seeking--;
-	tpool_begin_run(pool, call, task, plain);
-	raw_spin_unlock_irq(&pool->lock);
-
-	tpool_invoke(pool, call, 0, plain);
-	if (unlikely(need_resched()))
-		cond_resched();
-
-	raw_spin_lock_irq(&pool->lock);
 	pool->nr_seeking++;
 	pool->load.assigned--;
-	pool->stats.completed++;
-	tpool_end_call(pool, call, plain);
 }
 
 /* Runs or drops one task, or else idles. False once the worker has been retired. */
@@ -198,22 +187,47 @@ static noinline bool step(struct tpool *pool, struct tpool_worker *worker)
 		tpool_drop(pool, task, TPOOL_DROP_SHUTDOWN);
 		tpool_relax(pool);
 	} else {
-		run(pool, &worker->call, task, false);
+		pool->nr_seeking--;
+		tpool_run(pool, &worker->call, task, false);
+		pool->stats.completed++;
+		come_free(pool);
+		tpool_end_call(pool, &worker->call);
 	}
 	return true;
 }
 
-/* The fast path: the task that step() would take, if that is a plain one from a FIFO. */
-static __always_inline struct tpool_task *take_plain(struct tpool *pool)
+/* Whether step() would do no more than run a plain task from the head of a FIFO. */
+static __always_inline bool next_is_plain(struct tpool *pool)
 {
-	struct tpool_task *task = tpool_queue_head(&pool->queue);
+	struct tpool_task *head = tpool_queue_head(&pool->queue);
 
-	if (unlikely(!task || pool->nr_detours || pool->nr_handed ||
-		     pool->load.threads > pool->config.max_size || !task->plain || task->queued_us))
-		return NULL;
-	tpool_queue_remove_head(&pool->queue, task);
+	return !(tpool_queue_irregular(&pool->queue) | pool->nr_detours | pool->nr_handed) &&
+	       pool->queue.length && pool->load.threads <= pool->config.max_size &&
+	       head->plain && !head->queued_us && !freezing(current);
+}
+
+/* The fast path. Between two of these tasks the worker does not count as free. */
+static void run_plain_tasks(struct tpool *pool, struct tpool_call *call)
+	__must_hold(&pool->lock)
+{
+	struct tpool_task *task;
+
+	pool->nr_seeking--;
 	pool->load.assigned++;
-	return task;
+	do {
+		task = tpool_queue_head(&pool->queue);
+		tpool_queue_remove_head(&pool->queue, task);
+		tpool_run(pool, call, task, true);
+		pool->stats.completed++;
+		if (unlikely(call->next || pool->nr_detours)) {
+			come_free(pool);
+			tpool_end_call(pool, call);
+			return;
+		}
+		__hlist_del(&call->node);
+		tpool_tell_flushers(pool, call->ticket);
+	} while (likely(next_is_plain(pool)));
+	come_free(pool);
 }
 
 /* Returns when the worker has been retired. */
@@ -221,7 +235,6 @@ void tpool_work(struct tpool_worker *worker)
 	__must_hold(&worker->pool->lock)
 {
 	struct tpool *pool = worker->pool;
-	struct tpool_task *task;
 
 	pool->nr_live++;
 	pool->nr_seeking++;
@@ -232,9 +245,8 @@ void tpool_work(struct tpool_worker *worker)
 			raw_spin_lock_irq(&pool->lock);
 		}
 
-		task = take_plain(pool);
-		if (likely(task))
-			run(pool, &worker->call, task, true);
+		if (next_is_plain(pool))
+			run_plain_tasks(pool, &worker->call);
 		else if (!step(pool, worker))
 			break;
 	}
