@@ -27,6 +27,11 @@ METRICS = {
     "threads": "threads watched",
 }
 MOST_GROWTH = 2
+EXTREMES = [
+    Headline("rounds of 64, on 64 workers", Series("workers", 64, "tpool", "task_ns")),
+    Headline("8 producers", Series("producers", 8, "tpool", "task_ns")),
+    Headline("a million queued, by priority", Series("queue", 1_000_000, "priority", "task_ns")),
+]
 
 
 def number(value: float) -> str:
@@ -79,16 +84,24 @@ def ratios(samples: Samples) -> Rows:
 
 def losses(samples: Samples) -> Rows:
     yield ["workload", "tpool loses to", "tpool's speed against it"]
-    for headline in headlines(samples):
+    for headline in HEADLINES + EXTREMES:
         for rival, name in RIVALS.items():
+            if headline.series._replace(rival=rival) not in samples:
+                continue
             speedup = samples.speedup(headline.series, rival).median
             if speedup < 1:
                 yield [headline.title, name, f"{speedup:.3f}x"]
 
 
+def rivals_of(measured: list[Series]) -> list[str]:
+    """tpool's variants come first."""
+    return sorted({series.rival for series in measured},
+                  key=lambda rival: (rival in RIVALS or rival == "highpri", rival))
+
+
 def by_size(workload: str, heading: str, samples: Samples) -> Rows:
     measured = samples.of_workload(workload)
-    rivals = sorted({series.rival for series in measured}, key=lambda r: (r in RIVALS, r))
+    rivals = rivals_of(measured)
     yield [heading, *(NAMES.get(rival, rival) for rival in rivals)]
     for size in sorted({series.size for series in measured}):
         yield [f"{size:,}", *(number(samples.value(Series(workload, size, rival, "task_ns")))
@@ -99,8 +112,8 @@ def by_metric(workload: str, samples: Samples) -> Rows:
     measured = samples.of_workload(workload)
     metrics = [metric for metric in METRICS if any(s.metric == metric for s in measured)]
     yield ["", *(METRICS[metric] for metric in metrics)]
-    for size, rival in sorted({(s.size, s.rival) for s in measured},
-                              key=lambda key: (key[1] in RIVALS, key)):
+    for rival in rivals_of(measured):
+        size = measured[0].size
         yield [NAMES.get(rival, rival),
                *(number(samples.value(Series(workload, size, rival, metric))
                         / (1000 if metric.endswith("_ns") else 1)) for metric in metrics)]
