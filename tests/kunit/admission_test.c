@@ -213,14 +213,15 @@ static void long_batch_runs_in_order(struct kunit *test)
 	struct tpool *pool = POOL(test, .max_size = 1, .queue_capacity = TPOOL_QUEUE_UNBOUNDED);
 	const int count = 200;
 	struct probe *probes = probes_new(test, count, 0);
+	struct tpool_task **tasks = batch_of(test, probes, count);
 
-	KUNIT_ASSERT_EQ(test, tpool_submit_batch(pool, batch_of(test, probes, count), count), count);
+	KUNIT_ASSERT_EQ(test, tpool_submit_batch(pool, tasks, count), count);
 	AWAIT_STAT(test, pool, completed, count);
 	for (int i = 0; i < count; i++)
 		KUNIT_ASSERT_EQ(test, probes[i].order, i + 1);
 }
 
-static void batch_wakes_a_worker_for_each_task(struct kunit *test)
+static void batch_wakes_a_worker_per_task(struct kunit *test)
 {
 	struct tpool *pool = POOL(test, .core_size = 4, .max_size = 6);
 	struct probe *probes = probes_new(test, 6, PROBE_HELD);
@@ -280,6 +281,29 @@ static void batch_wakes_its_workers_before_it_blocks(struct kunit *test)
 	AWAIT_STAT(test, busy->pool, completed, 21);
 }
 
+static void pending_task_keeps_its_priority(struct kunit *test)
+{
+	struct probe *busy = BUSY_POOL(test, .queue_capacity = 2,
+				       .queue_order = TPOOL_ORDER_PRIORITY,
+				       .policy = TPOOL_POLICY_DISCARD_OLDEST);
+	struct probe *probes = submit_new(test, busy->pool, 2, 0);
+
+	tpool_task_set_priority(&probes[1].task, -1);
+	submit_new(test, busy->pool, 1, 0);
+	EXPECT_FATE(test, &probes[0], "evicted");
+}
+
+static void batch_stops_at_an_invalid_task(struct kunit *test)
+{
+	struct tpool *pool = BUSY_POOL(test, .queue_capacity = 8)->pool;
+	struct tpool_task **tasks = batch_of(test, probes_new(test, 3, 0), 3);
+
+	tpool_task_init(tasks[1], NULL, NULL);
+	KUNIT_EXPECT_EQ(test, tpool_submit_batch(pool, tasks, 3), 1);
+	KUNIT_EXPECT_EQ(test, tpool_submit_batch(pool, tasks + 1, 2), -EINVAL);
+	EXPECT_STAT(test, pool, queued, 1);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(new_pool_has_no_threads_and_no_history),
 	KUNIT_CASE(queue_first_fills_core_then_queue_then_max),
@@ -297,11 +321,13 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(prestart_starts_only_the_missing_core_workers),
 	KUNIT_CASE(prestarted_workers_are_idle_before_they_exist),
 	KUNIT_CASE(long_batch_runs_in_order),
-	KUNIT_CASE(batch_wakes_a_worker_for_each_task),
+	KUNIT_CASE(batch_wakes_a_worker_per_task),
 	KUNIT_CASE(batch_returns_the_error_only_if_none_was_taken),
 	KUNIT_CASE(batch_stops_at_a_task_that_it_holds_twice),
 	KUNIT_CASE(batch_applies_the_policy_to_each_task),
 	KUNIT_CASE(batch_wakes_its_workers_before_it_blocks),
+	KUNIT_CASE(pending_task_keeps_its_priority),
+	KUNIT_CASE(batch_stops_at_an_invalid_task),
 	{}
 };
 

@@ -133,16 +133,11 @@ static void own_task_may_not_block(struct kunit *test)
 	EXPECT_STAT(test, busy->pool, rejected, 2);
 }
 
-static void submit_other(struct probe *probe)
-{
-	probe->result = probe_submit(probe->other->pool, probe->other);
-}
-
 static void task_of_another_pool_may_block(struct kunit *test)
 {
 	struct probe *busy = BLOCKING_POOL(test), *producer = BUSY_POOL(test);
 
-	producer->on_run = submit_other;
+	producer->on_run = probe_submit_other;
 	producer->other = probe_new(test, 0);
 	producer->other->pool = busy->pool;
 	probe_release(producer);

@@ -144,16 +144,11 @@ static void cancel_sync_waits_for_no_other_task(struct kunit *test)
 	expect_sync_waits(test, busy, false);
 }
 
-static void resubmit(struct probe *probe)
-{
-	probe->result = probe_submit(probe->pool, probe);
-}
-
 static void cancel_sync_defeats_a_task_that_resubmits_itself(struct kunit *test)
 {
 	struct probe *busy = BUSY_POOL(test);
 
-	busy->on_run = resubmit;
+	busy->on_run = probe_resubmit;
 	expect_sync_waits(test, busy, false);
 	KUNIT_EXPECT_EQ(test, busy->result, -EBUSY);
 }
@@ -163,7 +158,7 @@ static void cancel_sync_stops_a_free_running_loop(struct kunit *test)
 	struct tpool *pool = POOL(test, .core_size = 2, .max_size = 2, .queue_capacity = 1);
 	struct probe *probe = probe_new(test, 0);
 
-	probe->on_run = resubmit;
+	probe->on_run = probe_resubmit;
 	for (int round = 0; round < 20; round++) {
 		int before = runs_of(probe);
 

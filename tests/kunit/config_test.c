@@ -39,6 +39,22 @@ static int create_error(const struct tpool_config *config, const char *name)
 	return PTR_ERR_OR_ZERO(pool);
 }
 
+/* The cases that read the log come first, before its rate limit can be reached. */
+static void unreachable_max_gets_one_hint_at_creation(struct kunit *test)
+{
+	struct tpool_config config = {
+		.core_size = 2, .max_size = 8, .queue_capacity = TPOOL_QUEUE_UNBOUNDED
+	};
+	struct kmsg_dump_iter mark = log_mark();
+
+	pool_from(test, &config);
+	config.growth = TPOOL_GROWTH_THREADS_FIRST;
+	pool_from(test, &config);
+	pool_from(test, &(struct tpool_config)TPOOL_FIXED(2));
+	KUNIT_EXPECT_EQ(test, log_count(mark, "tpool: kunit0", "threads_first"), 1);
+	KUNIT_EXPECT_EQ(test, log_count(mark, "tpool: kunit", ""), 1);
+}
+
 static void invalid_setting_fails_creation_with_one_log_line(struct kunit *test)
 {
 	for (int i = 0; i < ARRAY_SIZE(invalid); i++) {
@@ -132,21 +148,6 @@ static void name_is_taken_until_destroy(struct kunit *test)
 	tpool_shutdown(pool_from(test, &smallest));
 	KUNIT_EXPECT_EQ(test, create_error(&smallest, "kunit0"), -EEXIST);
 	KUNIT_EXPECT_EQ(test, create_error(&smallest, "default"), -EEXIST);
-}
-
-static void unreachable_max_gets_one_hint_at_creation(struct kunit *test)
-{
-	struct tpool_config config = {
-		.core_size = 2, .max_size = 8, .queue_capacity = TPOOL_QUEUE_UNBOUNDED
-	};
-	struct kmsg_dump_iter mark = log_mark();
-
-	pool_from(test, &config);
-	config.growth = TPOOL_GROWTH_THREADS_FIRST;
-	pool_from(test, &config);
-	pool_from(test, &(struct tpool_config)TPOOL_FIXED(2));
-	KUNIT_EXPECT_EQ(test, log_count(mark, "tpool: kunit0", "threads_first"), 1);
-	KUNIT_EXPECT_EQ(test, log_count(mark, "tpool: kunit", ""), 1);
 }
 
 static void workers_carry_the_name_of_their_pool(struct kunit *test)
@@ -247,6 +248,7 @@ static void no_module_may_tune_or_wait_for_the_default_pool(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
+	KUNIT_CASE(unreachable_max_gets_one_hint_at_creation),
 	KUNIT_CASE(invalid_setting_fails_creation_with_one_log_line),
 	KUNIT_CASE(invalid_setting_leaves_a_live_pool_as_it_was),
 	KUNIT_CASE(missing_config_and_unknown_flag_are_invalid),
@@ -255,7 +257,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(name_is_printable_without_slash_space_or_leading_dot),
 	KUNIT_CASE(name_is_refused_rather_than_cut_short),
 	KUNIT_CASE(name_is_taken_until_destroy),
-	KUNIT_CASE(unreachable_max_gets_one_hint_at_creation),
 	KUNIT_CASE(workers_carry_the_name_of_their_pool),
 	KUNIT_CASE(current_pool_is_known_only_to_its_workers),
 	KUNIT_CASE(only_a_freezable_pool_has_freezable_workers),

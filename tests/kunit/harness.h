@@ -40,10 +40,12 @@ static inline struct harness *harness_of(struct kunit *test)
 }
 
 /* Waits for a condition whose change is followed by announce(). */
-#define AWAIT_EVENT(test, condition)							\
-	KUNIT_ASSERT_TRUE_MSG(test,							\
-		wait_event_idle_timeout(harness_of(test)->changed, condition, PATIENCE),\
-		"never true: %s", #condition)
+#define AWAIT_EVENT(test, condition) ({								\
+	struct kunit *__test = (test);								\
+	long __met = wait_event_idle_timeout(harness_of(__test)->changed, condition, PATIENCE);	\
+												\
+	KUNIT_ASSERT_TRUE_MSG(__test, __met, "never true: %s", #condition);			\
+})
 
 /* Polls a condition that has no event; false if it never came true. */
 #define eventually(condition) ({							\
@@ -136,13 +138,20 @@ static inline struct tpool_stats stats_of(struct kunit *test, struct tpool *pool
 	return s;
 }
 
-#define EXPECT_STAT(test, pool, field, value) \
-	KUNIT_EXPECT_EQ(test, stats_of(test, pool).field, value)
+#define EXPECT_STAT(test, pool, field, value) ({			\
+	struct kunit *__test = (test);					\
+									\
+	KUNIT_EXPECT_EQ(__test, stats_of(__test, pool).field, value);	\
+})
 
-#define AWAIT_STAT(test, pool, field, value)						\
-	KUNIT_ASSERT_TRUE_MSG(test, eventually(stats_of(test, pool).field == (value)),	\
-			      "%s stays at %llu, not %s", #field,			\
-			      (u64)stats_of(test, pool).field, #value)
+#define AWAIT_STAT(test, pool, field, value) ({							\
+	struct kunit *__test = (test);								\
+	u64 __seen;										\
+	bool __reached = eventually((__seen = stats_of(__test, pool).field) == (value));	\
+												\
+	KUNIT_ASSERT_TRUE_MSG(__test, __reached, "%s stays at %llu, not %s", #field,		\
+			      __seen, #value);							\
+})
 
 #include "harness_probe.h"
 #include "harness_call.h"
@@ -172,9 +181,12 @@ static inline void harness_exit(struct kunit *test)
 			tpool_shutdown(harness->pools[i]);
 	calls_reap(test);
 	/* One pool's tasks may use another, so none goes before all are quiet. */
-	for (int i = 0; i < harness->nr_pools; i++)
-		if (harness->pools[i])
-			KUNIT_EXPECT_EQ(test, tpool_await_termination(harness->pools[i], PATIENCE), 0);
+	for (int i = 0; i < harness->nr_pools; i++) {
+		struct tpool *pool = harness->pools[i];
+
+		if (pool)
+			KUNIT_EXPECT_EQ(test, tpool_await_termination(pool, PATIENCE), 0);
+	}
 	for (int i = 0; i < harness->nr_pools; i++)
 		tpool_destroy(harness->pools[i]);
 	spawn_faults_remove();

@@ -87,6 +87,17 @@ static inline int probe_submit(struct tpool *pool, struct probe *probe)
 	return tpool_submit(pool, &probe->task);
 }
 
+/* Ready-made on_run hooks. */
+static inline void probe_resubmit(struct probe *probe)
+{
+	probe->result = probe_submit(probe->pool, probe);
+}
+
+static inline void probe_submit_other(struct probe *probe)
+{
+	probe->result = probe_submit(probe->other->pool, probe->other);
+}
+
 /* New probes, all of which @pool has to accept. */
 static inline struct probe *submit_new(struct kunit *test, struct tpool *pool,
 				       unsigned int count, unsigned int flags)
@@ -148,8 +159,14 @@ static inline struct probe *occupy(struct kunit *test, struct tpool *pool, unsig
 	return probes;
 }
 
+static inline struct probe *busy_pool(struct kunit *test, const struct tpool_config *config)
+{
+	return occupy(test, pool_from(test, config), 1);
+}
+
 /* A probe that holds the only worker of a new pool, which is its ->pool. */
-#define BUSY_POOL(test, ...) occupy(test, POOL(test, .core_size = 1, .max_size = 1, __VA_ARGS__), 1)
+#define BUSY_POOL(test, ...)	\
+	busy_pool(test, &(struct tpool_config){ .core_size = 1, .max_size = 1, __VA_ARGS__ })
 
 /* Releases the probes, and waits until their pool has nothing left to do. */
 static inline void finish(struct probe *probes, unsigned int count)

@@ -29,9 +29,6 @@ struct model {
 	unsigned int arrivals;
 };
 
-#define for_each_model_task(t, m) \
-	for (struct model_task *t = (m)->tasks; t < (m)->tasks + MODEL_TASKS; t++)
-
 static inline bool model_pending(const struct model_task *t)
 {
 	return t->arrival || t->resubmitted;
@@ -48,7 +45,9 @@ static inline struct model_task *model_pick(struct model *m, bool victim)
 	bool newest = !victim && m->config.queue_order == TPOOL_ORDER_LIFO;
 	struct model_task *best = NULL;
 
-	for_each_model_task(t, m) {
+	for (int i = 0; i < MODEL_TASKS; i++) {
+		struct model_task *t = &m->tasks[i];
+
 		if (!t->arrival)
 			continue;
 		if (!best)
@@ -224,9 +223,12 @@ static inline int model_prestart(struct model *m)
 /* Shuts down, and gives each pending task its ending. Only the tasks stay exact. */
 static inline void model_terminate(struct model *m, bool now)
 {
-	for_each_model_task(t, m)
+	for (int i = 0; i < MODEL_TASKS; i++) {
+		struct model_task *t = &m->tasks[i];
+
 		if (model_pending(t) && (!now || model_drop(m, t, TPOOL_DROP_SHUTDOWN)))
 			t->starts++;
+	}
 }
 
 #endif /* _TPOOL_MODEL_H */

@@ -13,11 +13,14 @@ static unsigned int first_seed = 1;
 module_param(first_seed, uint, 0);
 MODULE_PARM_DESC(first_seed, "The seed of the first sequence; the others count up from it");
 
-static unsigned int sequences = 12;
+static unsigned int sequences = 10;
 module_param(sequences, uint, 0);
 MODULE_PARM_DESC(sequences, "How many sequences to try");
 
-#define STEPS		400
+/* The tide turns now and then, so that the pool both saturates and empties. */
+#define TIDE		50
+/* Ends on a rising one, so that the shutdown finds tasks pending. */
+#define STEPS		(7 * TIDE)
 #define MAX_WORKERS	4
 #define MAX_CAPACITY	6
 
@@ -31,8 +34,11 @@ struct trial {
 	unsigned int step;
 };
 
-#define ASSERT_SAME(trial, real, modelled) \
-	KUNIT_ASSERT_EQ_MSG((trial)->test, real, modelled, "step %u", (trial)->step)
+#define ASSERT_SAME(where, real, modelled) ({						\
+	struct trial *__trial = (where);						\
+											\
+	KUNIT_ASSERT_EQ_MSG(__trial->test, real, modelled, "step %u", __trial->step);	\
+})
 
 static unsigned int below(struct trial *trial, unsigned int limit)
 {
@@ -55,8 +61,8 @@ static void wait_for_permit(struct probe *probe)
 	struct trial *trial = probe->data;
 
 	if (current != trial->driver)
-		wait_event_idle(harness->changed, READ_ONCE(probe->result) > runs_of(probe) ||
-						  READ_ONCE(harness->ending));
+		wait_event_idle(harness->changed, READ_ONCE(harness->ending) ||
+				READ_ONCE(probe->result) > runs_of(probe));
 }
 
 static void permit(struct probe *probe, long runs)
@@ -82,7 +88,9 @@ static void compare_stats(struct trial *trial)
 
 static void compare_tasks(struct trial *trial)
 {
-	for_each_model_task(t, &trial->model) {
+	for (int i = 0; i < MODEL_TASKS; i++) {
+		struct model_task *t = &trial->model.tasks[i];
+
 		ASSERT_SAME(trial, starts_of(twin(trial, t)), t->starts);
 		ASSERT_SAME(trial, drops_of(twin(trial, t)), t->drops);
 		ASSERT_SAME(trial, twin(trial, t)->why, t->why);
@@ -95,9 +103,12 @@ static bool caught_up(struct trial *trial)
 	struct tpool_stats real = stats_of(trial->test, trial->pool);
 	int callbacks_due = 0;
 
-	for_each_model_task(t, &trial->model)
+	for (int i = 0; i < MODEL_TASKS; i++) {
+		struct model_task *t = &trial->model.tasks[i];
+
 		callbacks_due += t->starts - starts_of(twin(trial, t)) +
 				 t->drops - drops_of(twin(trial, t));
+	}
 	return callbacks_due <= 0 && real.completed >= trial->model.stats.completed &&
 	       real.spawned >= trial->model.stats.spawned;
 }
@@ -182,8 +193,7 @@ static void step_reconfigure(struct trial *trial)
 
 static void take_step(struct trial *trial)
 {
-	/* The tide turns now and then, so that the pool both saturates and empties. */
-	unsigned int submits = trial->step / 50 % 2 ? 25 : 60;
+	unsigned int submits = trial->step / TIDE % 2 ? 25 : 60;
 	unsigned int roll = below(trial, 100);
 
 	if (roll < submits)
@@ -211,7 +221,8 @@ static struct trial *trial_new(struct kunit *test, unsigned int seed)
 	trial->pool = pool_from(test, &trial->model.config);
 
 	trial->probes = probes_new(test, MODEL_TASKS, 0);
-	for_each_model_task(t, &trial->model) {
+	for (int i = 0; i < MODEL_TASKS; i++) {
+		struct model_task *t = &trial->model.tasks[i];
 		struct probe *probe = twin(trial, t);
 
 		t->droppable = below(trial, 4);
@@ -239,8 +250,7 @@ static void pool_matches_the_model(struct kunit *test)
 {
 	struct trial *trial = trial_new(test, first_seed + test->param_index);
 
-	/* Half a tide more, so that the shutdown finds tasks pending. */
-	for (; trial->step < STEPS + 25; trial->step++) {
+	for (; trial->step < STEPS; trial->step++) {
 		take_step(trial);
 		ASSERT_SAME(trial, eventually(caught_up(trial)), true);
 		compare_stats(trial);

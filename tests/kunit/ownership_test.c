@@ -287,6 +287,26 @@ static void cancel_sync_waits_for_a_drop_in_progress(struct kunit *test)
 	expect_wait_for_drop(test, probes, do_cancel_sync, &probes[0]);
 }
 
+/* stats_of() checks the sum. */
+static void every_snapshot_of_a_working_pool_adds_up(struct kunit *test)
+{
+	struct tpool *pool = POOL(test, .max_size = 3, .queue_capacity = 2,
+				  .policy = TPOOL_POLICY_DISCARD_OLDEST);
+	struct probe *probes = probes_new(test, 8, 0);
+	int endings = 0;
+
+	for (int i = 0; i < 1000; i++) {
+		tpool_submit_atomic(pool, &probes[i % 8].task);
+		if (i % 3 == 0)
+			endings += tpool_cancel(pool, &probes[i % 7].task);
+		stats_of(test, pool);
+	}
+	KUNIT_ASSERT_EQ(test, tpool_drain(pool), 0);
+	for (int i = 0; i < 8; i++)
+		endings += runs_of(&probes[i]) + drops_of(&probes[i]);
+	EXPECT_STAT(test, pool, accepted, endings);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(plain_task_fits_in_96_bytes),
 	KUNIT_CASE(accepted_task_runs_once_on_a_worker),
@@ -309,6 +329,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(destroy_waits_for_an_undelivered_drop),
 	KUNIT_CASE(cancel_sync_waits_for_an_undelivered_drop),
 	KUNIT_CASE(cancel_sync_waits_for_a_drop_in_progress),
+	KUNIT_CASE(every_snapshot_of_a_working_pool_adds_up),
 	{}
 };
 

@@ -41,7 +41,8 @@ static struct fixture *queue_of(struct kunit *test, enum tpool_order order, cons
 	tpool_queue_init(&f->queue, order);
 	for (; *tasks; tasks++)
 		if (*tasks != 't')
-			push(f, *tasks - '0', tasks[1] == 't' ? TPOOL_TASK_TIMED : TPOOL_TASK_PLAIN);
+			push(f, *tasks - '0',
+			     tasks[1] == 't' ? TPOOL_TASK_TIMED : TPOOL_TASK_PLAIN);
 	return f;
 }
 
@@ -120,7 +121,7 @@ static struct fixture *in_each_order(struct kunit *test, const char *tasks)
 static void expect_turns(struct kunit *test, struct fixture *f, const char *fifo,
 			 const char *lifo, const char *priority)
 {
-	const char *turns[] = { fifo, lifo, priority };
+	const char * const turns[] = { fifo, lifo, priority };
 
 	KUNIT_EXPECT_STREQ(test, pop_all(f), turns[f->queue.order]);
 }

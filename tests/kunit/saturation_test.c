@@ -132,16 +132,11 @@ static void caller_runs_in_the_submitter(struct kunit *test)
 	EXPECT_STAT(test, probe->pool, rejected, 0);
 }
 
-static void submit_other(struct probe *probe)
-{
-	probe->result = probe_submit(probe->other->pool, probe->other);
-}
-
 static void inline_runs_do_not_nest_across_pools(struct kunit *test)
 {
 	struct probe *outer = probe_new(test, 0);
 
-	outer->on_run = submit_other;
+	outer->on_run = probe_submit_other;
 	outer->other = probe_new(test, 0);
 	outer->other->pool = INLINE_POOL(test)->pool;
 	KUNIT_ASSERT_EQ(test, probe_submit(INLINE_POOL(test)->pool, outer), 0);
@@ -156,7 +151,7 @@ static void note_current(struct probe *probe)
 
 static void submit_other_and_note_current(struct probe *probe)
 {
-	submit_other(probe);
+	probe_submit_other(probe);
 	note_current(probe);
 }
 
@@ -207,6 +202,20 @@ static void task_resubmitted_during_its_inline_run_goes_to_a_worker(struct kunit
 	finish(probe, 1);
 	KUNIT_EXPECT_EQ(test, call_join(call), 0);
 	KUNIT_EXPECT_PTR_EQ(test, probe->thread, busy->thread);
+}
+
+static void inline_runs_resubmission_gets_a_worker_after_shutdown(struct kunit *test)
+{
+	struct probe *busy = INLINE_POOL(test), *probe = probe_new(test, PROBE_HELD);
+
+	call_start(test, do_submit, busy->pool, &probe->task);
+	AWAIT_START(test, probe);
+	KUNIT_ASSERT_EQ(test, probe_submit(busy->pool, probe), 0);
+	probe_release(busy);
+	tpool_shutdown(busy->pool);
+	AWAIT_STAT(test, busy->pool, threads, 0);
+	finish(probe, 1);
+	KUNIT_EXPECT_EQ(test, runs_of(probe), 2);
 }
 
 /* The pool's data. */
@@ -281,7 +290,7 @@ static void atomic_submit_neither_runs_nor_sleeps_as_sysfs_cycles_the_policy(str
 		{ "abort", -EAGAIN }, { "discard", 0 }, { "discard_oldest", 0 },
 		{ "caller_runs", -EAGAIN }, { "block", -EAGAIN }, { "custom", -ENOSPC },
 	};
-	typeof(&call_in_hardirq) contexts[] = {
+	typeof(call_in_hardirq) *contexts[] = {
 		call_in_hardirq, call_in_softirq, call_under_spinlock
 	};
 	struct tpool *pool = custom_pool(test, (struct handler){ .verdict = -ENOSPC });
@@ -316,6 +325,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(worker_has_no_current_pool_during_an_inline_run),
 	KUNIT_CASE(inline_run_is_active_and_waited_for),
 	KUNIT_CASE(task_resubmitted_during_its_inline_run_goes_to_a_worker),
+	KUNIT_CASE(inline_runs_resubmission_gets_a_worker_after_shutdown),
 	KUNIT_CASE(custom_returns_the_handlers_result),
 	KUNIT_CASE(custom_that_takes_the_task_counts_only_as_rejected),
 	KUNIT_CASE(reject_that_resubmits_is_refused),

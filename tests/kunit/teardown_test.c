@@ -69,16 +69,11 @@ static void flush_takes_a_cancel_or_an_eviction_as_an_ending(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, call_join(flush), 0);
 }
 
-static void resubmit(struct probe *probe)
-{
-	probe_submit(probe->pool, probe);
-}
-
 static void flush_outlasts_a_task_that_always_resubmits(struct kunit *test)
 {
 	struct probe *busy = BUSY_POOL(test);
 
-	busy->on_run = resubmit;
+	busy->on_run = probe_resubmit;
 	probe_release(busy);
 	KUNIT_EXPECT_EQ(test, call_join(call_start(test, do_flush, busy->pool, NULL)), 0);
 	KUNIT_EXPECT_GE(test, runs_of(busy), 1);
@@ -317,6 +312,27 @@ static void devm_pool_goes_with_its_device(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, sysfs_text(test, "devm7/state"), "ENOENT");
 }
 
+static int reject_by_running(struct tpool *pool, struct tpool_task *task, bool may_sleep)
+{
+	probe_run(task);
+	return 0;
+}
+
+static void termination_waits_for_a_reject_handler(struct kunit *test)
+{
+	static const struct tpool_ops ops = { .reject = reject_by_running };
+	struct probe *busy = BUSY_POOL(test, .policy = TPOOL_POLICY_CUSTOM, .ops = &ops);
+	struct probe *rejected = probe_new(test, PROBE_HELD);
+
+	rejected->pool = busy->pool;
+	call_start(test, do_submit, busy->pool, &rejected->task);
+	AWAIT_START(test, rejected);
+	finish(busy, 1);
+	tpool_shutdown(busy->pool);
+	KUNIT_EXPECT_EQ(test, tpool_await_termination(busy->pool, HZ / 10), -ETIMEDOUT);
+	release_and_terminate(test, rejected);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(flush_and_drain_of_an_empty_pool_return),
 	KUNIT_CASE(flush_waits_for_earlier_tasks_and_no_later_one),
@@ -341,6 +357,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(destroy_leaves_no_thread_directory_or_name),
 	KUNIT_CASE(destroy_ignores_null_and_errors),
 	KUNIT_CASE(devm_pool_goes_with_its_device),
+	KUNIT_CASE(termination_waits_for_a_reject_handler),
 	{}
 };
 

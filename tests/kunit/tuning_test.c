@@ -64,13 +64,19 @@ static void most_recently_idle_worker_gets_the_next_task(struct kunit *test)
 		KUNIT_EXPECT_PTR_EQ(test, occupy(test, pool, 1)->thread, probes[i].thread);
 }
 
+static unsigned int threads_after_running(struct tpool *pool, struct probe *probe)
+{
+	KUNIT_ASSERT_EQ(probe->test, probe_submit(pool, probe), 0);
+	KUNIT_ASSERT_EQ(probe->test, tpool_flush(pool), 0);
+	return stats_of(probe->test, pool).threads;
+}
+
 static void trickle_lets_the_other_workers_expire(struct kunit *test)
 {
 	struct tpool *pool = IDLE_POOL(test, .max_size = 4, .keepalive_ms = 200);
 	struct probe *probe = probe_new(test, 0);
 
-	AWAIT(test, !probe_submit(pool, probe) && !tpool_flush(pool) &&
-		    stats_of(test, pool).threads <= 1);
+	AWAIT(test, threads_after_running(pool, probe) <= 1);
 }
 
 static void idle_worker_adds_nothing_to_the_load_average(struct kunit *test)
@@ -94,7 +100,8 @@ static void longest_keepalive_does_not_overflow(struct kunit *test)
 
 static void idle_workers_follow_a_shorter_keepalive(struct kunit *test)
 {
-	struct tpool *pool = IDLE_POOL(test, .core_size = 1, .max_size = 3, .keepalive_ms = HOUR_MS);
+	struct tpool *pool = IDLE_POOL(test, .core_size = 1, .max_size = 3,
+				       .keepalive_ms = HOUR_MS);
 
 	EXPECT_STAT(test, pool, threads, 3);
 	KUNIT_ASSERT_EQ(test, tune(pool, keepalive_ms, 50), 0);
@@ -111,7 +118,7 @@ static void idle_workers_follow_a_lower_core_and_core_timeout(struct kunit *test
 	AWAIT_STAT(test, pool, threads, 0);
 }
 
-static void raising_core_starts_at_most_a_worker_for_each_queued_task(struct kunit *test)
+static void raising_core_starts_at_most_a_worker_per_queued_task(struct kunit *test)
 {
 	struct tpool *pool = POOL(test, .core_size = 1, .max_size = 8, .queue_capacity = 8);
 	struct probe *probes = submit_new(test, pool, 4, PROBE_HELD);
@@ -280,7 +287,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(longest_keepalive_does_not_overflow),
 	KUNIT_CASE(idle_workers_follow_a_shorter_keepalive),
 	KUNIT_CASE(idle_workers_follow_a_lower_core_and_core_timeout),
-	KUNIT_CASE(raising_core_starts_at_most_a_worker_for_each_queued_task),
+	KUNIT_CASE(raising_core_starts_at_most_a_worker_per_queued_task),
 	KUNIT_CASE(raising_max_starts_workers_only_under_threads_first),
 	KUNIT_CASE(lowering_max_retires_idle_workers_at_once),
 	KUNIT_CASE(lowering_max_retires_busy_workers_even_with_tasks_queued),
