@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+#
+# Allocations that fail. The runner looks for leaks afterwards.
+#
+# kernels: debug
+# modules: tests/faults/fail_load tests/faults/tpool_starved
+# files: tests/faults/scenario.sh
+
+# shellcheck source=tests/faults/scenario.sh
+. /files/scenario.sh
+
+FAILSLAB=/sys/kernel/debug/failslab
+
+# Only the tasks that ask for it are affected, so this can stay for later suites.
+setup() {
+	echo 0 >$FAILSLAB/verbose
+	echo N >$FAILSLAB/ignore-gfp-wait
+	echo Y >$FAILSLAB/task-filter
+	echo -1 >$FAILSLAB/times
+	echo 100 >$FAILSLAB/probability
+}
+
+test_each_allocation_of_the_load_fails_in_turn() {
+	insmod /modules/fail_load.ko
+	nth=0 refusals=0 unreached=0
+	while [ "$unreached" = 0 ]; do
+		nth=$((nth + 1))
+		echo $nth >/sys/module/fail_load/parameters/nth
+		if insmod /modules/tpool.ko max_size=9 2>/tmp/error; then
+			read -r size <"$POOLS/default/max_size"
+			assert_eq "$size" 9 "max_size with allocation $nth failing"
+			rmmod tpool
+		else
+			refusals=$((refusals + 1))
+		fi
+		assert_fails test -e "$POOLS"
+		assert_fails test -e /sys/kernel/debug/tpool
+		read -r unreached </sys/module/fail_load/parameters/nth
+	done
+	echo "$nth loads, of which $refusals failed"
+	assert test $refusals -gt 0
+	assert_nothing_is_left
+}
+
+test_each_allocation_of_a_creation_fails_in_turn() {
+	use tpool_starved
+	play create
+	assert_eq "$(ls "$POOLS")" default "the list of pools"
+	assert_eq "$(ls /sys/kernel/debug/tpool)" default "the list of pools in debugfs"
+}
+
+test_each_allocation_of_a_reconfiguration_fails_in_turn() {
+	use tpool_starved
+	play reconfigure
+}
+
+# write_in_turn FILE OLD NEW
+write_in_turn() {
+	file=$POOLS/default/$1
+	nth=0 refusals=0 unreached=0
+	while [ "$unreached" = 0 ]; do
+		nth=$((nth + 1))
+		echo "$2" >"$file"
+		# Files are opened first, so that only the write is starved.
+		unreached=$(
+			exec 3>"$file" 4<>/proc/self/fail-nth 2>/dev/null
+			echo $nth >&4
+			status=0
+			echo "$3" >&3 || status=1
+			read -r left <&4
+			echo 0 >&4
+			echo "$left $status"
+		)
+		if [ "${unreached#* }" = 0 ]; then
+			assert_file "$file" "$3"
+		else
+			assert_file "$file" "$2"
+			refusals=$((refusals + 1))
+		fi
+		unreached=${unreached% *}
+	done
+	assert test $refusals -gt 1
+}
+
+test_each_allocation_of_a_sysfs_write_fails_in_turn() {
+	load tpool
+	write_in_turn max_size 20 30
+	write_in_turn cpus 0 1
+}
+
+test_each_allocation_of_a_new_worker_fails_in_turn() {
+	use tpool_starved
+	# The worker's record, and the request to kthreadd.
+	play spawn 1
+	play spawn 2
+
+	kthreadd=/proc/$(pidof kthreadd)/fail-nth
+	nth=0 unreached=0
+	log_clear
+	while [ "$unreached" = 0 ]; do
+		nth=$((nth + 1))
+		echo $nth >"$kthreadd"
+		play spawn
+		read -r unreached <"$kthreadd"
+	done
+	echo 0 >"$kthreadd"
+	assert test $nth -gt 1
+}
+
+test_a_reclaim_pool_works_with_every_allocation_failing() {
+	use tpool_starved
+	play reclaim
+}
+
+test_another_pool_keeps_its_task_until_memory_is_back() {
+	use tpool_starved
+	play delay
+}
