@@ -80,13 +80,18 @@ static void run(struct tpool_task *task)
 	int runs = atomic_inc_return_relaxed(&item->runs);
 	u32 dice = hash_32(item->dice + runs, 24);
 	int overlap = atomic_fetch_inc_relaxed(&item->running);
+	struct tpool *unhooked = subject_unhooked_pool();
 
+	if (unhooked)
+		subject_before_run(unhooked, task);
 	check(!overlap || item->kind == ITEM_ROAMING, "a task of kind %d ran twice at once",
 	      item->kind);
 	check(!item->due || ktime_get() >= item->due, "a timed task started early");
 	act_from_inside(item, runs, dice);
 	dawdle(dice >> 8);
 	check_callback(item);
+	if (unhooked)
+		subject_after_run(unhooked);
 	atomic_dec(&item->running);
 	if (item->kind != ITEM_PERIODIC)
 		end(item, COUNT_RAN);

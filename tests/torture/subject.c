@@ -49,7 +49,7 @@ static void worker_stop(struct tpool *pool, void *worker_data)
 	atomic_dec(&hooked_subject(pool)->workers);
 }
 
-static void before_run(struct tpool *pool, struct tpool_task *task)
+void subject_before_run(struct tpool *pool, struct tpool_task *task)
 {
 	struct subject *subject = hooked_subject(pool);
 
@@ -57,19 +57,28 @@ static void before_run(struct tpool *pool, struct tpool_task *task)
 	if (!tpool_current())
 		return;
 	check(tpool_current() == pool, "a task ran on another pool's worker");
-	check(tpool_worker_data() == (subject->config.ops->worker_start ? current : NULL),
+	check(tpool_worker_data() == (subject->ops.worker_start ? current : NULL),
 	      "a task got another worker's data");
 	check(atomic_inc_return_relaxed(&subject->busy_workers) <= worker_limit(subject),
 	      "more than max_size workers ran tasks");
 }
 
-static void after_run(struct tpool *pool)
+void subject_after_run(struct tpool *pool)
 {
 	struct subject *subject = hooked_subject(pool);
 
 	if (tpool_current())
 		atomic_dec(&subject->busy_workers);
 	atomic64_inc(&subject->runs_ended);
+}
+
+/* The calling worker's pool, if it has no run hooks and the task is to stand in for them. */
+struct tpool *subject_unhooked_pool(void)
+{
+	struct tpool *pool = tpool_current();
+	struct subject *subject = pool ? tpool_data(pool) : NULL;
+
+	return subject && !subject->ops.before_run ? pool : NULL;
 }
 
 static void terminated(struct tpool *pool)
@@ -80,22 +89,20 @@ static void terminated(struct tpool *pool)
 	atomic_inc(&subject->terminations);
 }
 
-/* Two sets, because caller_runs and worker_start exclude each other. */
-static const struct tpool_ops hooks[] = {
-	{
-		.reject = reject,
-		.before_run = before_run,
-		.after_run = after_run,
-		.terminated = terminated,
-	}, {
-		.reject = reject,
-		.worker_start = worker_start,
-		.worker_stop = worker_stop,
-		.before_run = before_run,
-		.after_run = after_run,
-		.terminated = terminated,
-	},
-};
+static void roll_hooks(struct tpool_ops *ops, struct rnd_state *rng)
+{
+	*ops = (struct tpool_ops){ .reject = reject, .terminated = terminated };
+	/* These rule out caller_runs. */
+	if (roll(rng, 2)) {
+		ops->worker_start = worker_start;
+		ops->worker_stop = worker_stop;
+	}
+	/* These keep a pool off the fast paths. */
+	if (!roll(rng, 3)) {
+		ops->before_run = subject_before_run;
+		ops->after_run = subject_after_run;
+	}
+}
 
 static void roll_settings(struct tpool_config *config, struct rnd_state *rng)
 {
@@ -123,7 +130,8 @@ static struct tpool *create_pool(struct subject *subject, struct rnd_state *rng)
 	struct tpool_config *config = &subject->config;
 	char name[TPOOL_NAME_SIZE];
 
-	*config = (struct tpool_config){ .ops = &hooks[roll(rng, 2)], .data = subject };
+	roll_hooks(&subject->ops, rng);
+	*config = (struct tpool_config){ .ops = &subject->ops, .data = subject };
 	if (!roll(rng, 3))
 		config->flags |= TPOOL_FREEZABLE;
 	if (!roll(rng, 4))
@@ -214,6 +222,7 @@ static void check_total(const char *name, u64 reported, atomic64_t *counted)
 static void check_destroyed(struct subject *subject)
 {
 	const struct tpool_stats *stats = &subject->last_stats;
+	u64 runs = stats->completed + (subject->ops.before_run ? stats->caller_ran : 0);
 
 	check(atomic_read(&subject->terminations) == 1, "terminated was not called once");
 	check(!atomic_read(&subject->workers), "worker_start and worker_stop do not pair up");
@@ -222,8 +231,8 @@ static void check_destroyed(struct subject *subject)
 	check_snapshot(subject, stats);
 	check_total("accepted", stats->accepted, &subject->accepted);
 	check_total("cancelled", stats->cancelled, &subject->cancelled);
-	check_total("begun", stats->completed + stats->caller_ran, &subject->runs_begun);
-	check_total("ended", stats->completed + stats->caller_ran, &subject->runs_ended);
+	check_total("begun", runs, &subject->runs_begun);
+	check_total("ended", runs, &subject->runs_ended);
 }
 
 static void shut_pool_down(struct subject *subject, struct rnd_state *rng)

@@ -81,6 +81,7 @@ struct subject {
 	struct tpool *pool;
 	struct device *device;		/* owns the pool, or NULL */
 	struct tpool_config config;	/* as at creation */
+	struct tpool_ops ops;
 	bool strict;			/* fixed bounds, and no task that may exceed them */
 	u32 dice;
 	struct tpool_group group;
@@ -143,6 +144,9 @@ void subject_close(struct subject *subject, struct rnd_state *rng);
 bool subject_get(struct subject *subject);
 void subject_put(struct subject *subject);
 struct tpool_group *subject_pick_group(struct subject *subject, struct rnd_state *rng);
+struct tpool *subject_unhooked_pool(void);
+void subject_before_run(struct tpool *pool, struct tpool_task *task);
+void subject_after_run(struct tpool *pool);
 void subject_check_stats(struct subject *subject);
 void subject_tune(struct subject *subject, struct rnd_state *rng);
 
