@@ -14,6 +14,16 @@ play() {
 	echo "${2:-0}" >"$scenarios/$1" || fail "scenario $*: $(dmesg | tail -n 5)"
 }
 
+# Only the tasks that ask for it are affected, so this can stay for later suites.
+allow_failing_allocations() {
+	failslab=/sys/kernel/debug/failslab
+	echo 0 >$failslab/verbose
+	echo N >$failslab/ignore-gfp-wait
+	echo Y >$failslab/task-filter
+	echo -1 >$failslab/times
+	echo 100 >$failslab/probability
+}
+
 # worker_pids POOL. A process may end between being listed and being read.
 worker_pids() {
 	grep -sl "^tp/$1/" /proc/[0-9]*/comm | cut -d/ -f3

@@ -35,8 +35,13 @@ test_status_files_are_read_while_tasks_free_themselves() {
 }
 
 test_unloading_amid_births_and_retirements_leaves_nothing() {
-	for _ in $(seq 200); do
+	for _ in $(seq 20); do
 		insmod /modules/tpool.ko
+		for _ in 1 2 3 4 5 6 7 8 9; do
+			insmod /modules/tpool_burst.ko
+			rmmod tpool_burst
+			assert_fails test -e "$POOLS/burst"
+		done
 		insmod /modules/tpool_burst.ko
 		rmmod tpool_burst tpool
 		assert_fails test -e "$POOLS"

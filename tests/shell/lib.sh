@@ -62,22 +62,33 @@ assert_match() {
 	printf '%s\n' "$1" | grep -qE -- "$2" || fail "no match for '$2' in: $1"
 }
 
+# read_file FILE: sets $_text. Starting cat is slow under the sanitizers.
+read_file() {
+	_text=''
+	while IFS= read -r _line || [ "$_line" ]; do
+		_text="$_text${_text:+
+}$_line"
+	done <"$1"
+}
+
 # file_is FILE TEXT
 file_is() {
-	[ "$(cat "$1")" = "$2" ]
+	read_file "$1" && [ "$_text" = "$2" ]
 }
 
 # assert_file FILE TEXT
 assert_file() {
-	assert_eq "$(cat "$1")" "$2" "$1"
+	read_file "$1" || fail "$1 cannot be read"
+	assert_eq "$_text" "$2" "$1"
 }
 
 # wait_until COMMAND...: for a condition that has no event to wait on.
 wait_until() {
-	_deadline=$(($(cut -d. -f1 /proc/uptime) + WAIT_SECONDS))
+	IFS=. read -r _now _ </proc/uptime
+	_deadline=$((_now + WAIT_SECONDS))
 	until "$@"; do
-		[ "$(cut -d. -f1 /proc/uptime)" -lt $_deadline ] ||
-			fail "still false after $WAIT_SECONDS s: $*"
+		IFS=. read -r _now _ </proc/uptime
+		[ "$_now" -lt $_deadline ] || fail "still false after $WAIT_SECONDS s: $*"
 		usleep 20000
 	done
 }

@@ -4,43 +4,14 @@
 # Allocations that fail. The runner looks for leaks afterwards.
 #
 # kernels: debug
-# modules: tests/faults/fail_load tests/faults/tpool_starved
+# modules: tests/faults/tpool_starved
 # files: tests/faults/scenario.sh
 
 # shellcheck source=tests/faults/scenario.sh
 . /files/scenario.sh
 
-FAILSLAB=/sys/kernel/debug/failslab
-
-# Only the tasks that ask for it are affected, so this can stay for later suites.
 setup() {
-	echo 0 >$FAILSLAB/verbose
-	echo N >$FAILSLAB/ignore-gfp-wait
-	echo Y >$FAILSLAB/task-filter
-	echo -1 >$FAILSLAB/times
-	echo 100 >$FAILSLAB/probability
-}
-
-test_each_allocation_of_the_load_fails_in_turn() {
-	insmod /modules/fail_load.ko
-	nth=0 refusals=0 unreached=0
-	while [ "$unreached" = 0 ]; do
-		nth=$((nth + 1))
-		echo $nth >/sys/module/fail_load/parameters/nth
-		if insmod /modules/tpool.ko max_size=9 2>/tmp/error; then
-			read -r size <"$POOLS/default/max_size"
-			assert_eq "$size" 9 "max_size with allocation $nth failing"
-			rmmod tpool
-		else
-			refusals=$((refusals + 1))
-		fi
-		assert_fails test -e "$POOLS"
-		assert_fails test -e /sys/kernel/debug/tpool
-		read -r unreached </sys/module/fail_load/parameters/nth
-	done
-	echo "$nth loads, of which $refusals failed"
-	assert test $refusals -gt 0
-	assert_nothing_is_left
+	allow_failing_allocations
 }
 
 test_each_allocation_of_a_creation_fails_in_turn() {

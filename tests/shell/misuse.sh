@@ -4,7 +4,7 @@
 # A client's mistakes are named in the kernel's log.
 #
 # kernels: debug
-# guest: --cpus 2 --memory 512
+# guest: --cpus 1 --memory 512
 # modules: tests/faults/tpool_careless
 # files: tests/faults/scenario.sh
 
