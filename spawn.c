@@ -7,7 +7,6 @@
 #include "task.h"
 #include "test_hooks.h"
 
-#include <linux/freezer.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
@@ -92,13 +91,10 @@ int tpool_thread(void *data)
 	tpool_attach_worker(worker);
 	if (pool->ops.worker_start)
 		err = pool->ops.worker_start(pool, &worker->data);
-	if (err) {
+	if (err)
 		tpool_complain(pool->name, "worker_start", "failed with error %d", err);
-	} else {
+	else
 		trace_tpool_worker_start(pool->name);
-		if (pool->config.flags & TPOOL_FREEZABLE)
-			set_freezable();
-	}
 
 	raw_spin_lock_irq(&pool->lock);
 	report_start(pool, err);

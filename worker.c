@@ -238,6 +238,13 @@ void tpool_work(struct tpool_worker *worker)
 
 	pool->nr_live++;
 	pool->nr_seeking++;
+	/* This can freeze at once, so it follows the report that a creator may wait for. */
+	if (pool->config.flags & TPOOL_FREEZABLE) {
+		raw_spin_unlock_irq(&pool->lock);
+		set_freezable();
+		raw_spin_lock_irq(&pool->lock);
+	}
+
 	for (;;) {
 		if (unlikely(freezing(current))) {
 			raw_spin_unlock_irq(&pool->lock);

@@ -9,7 +9,7 @@
 
 #define ANSWER 42
 
-static struct tpool *full, *freezable;
+static struct tpool *full, *freezable, *born_frozen;
 static struct platform_device *device;
 
 static DECLARE_COMPLETION(released);
@@ -79,6 +79,17 @@ static int start_freezable_worker(unsigned int unused)
 	return tpool_submit(freezable, counted_init(&sleepers[0])) ?: tpool_flush(freezable);
 }
 
+/* Its first worker has to report before it freezes. */
+static void create_reclaim_pool(void)
+{
+	struct tpool_config config = {
+		.max_size = 1, .flags = TPOOL_FREEZABLE | TPOOL_MEM_RECLAIM,
+	};
+
+	born_frozen = tpool_create(&config, "born_frozen");
+	EXPECT(!IS_ERR(born_frozen));
+}
+
 /* Devices are suspended after everything freezable has been frozen. */
 static int suspend(struct device *dev)
 {
@@ -90,6 +101,7 @@ static int suspend(struct device *dev)
 	EXPECT(tpool_submit(freezable, counted_init(surplus)) == -EAGAIN);
 	EXPECT(!read_poll_timeout(stats_of, stats, stats.spawned == 2, USEC_PER_MSEC,
 				  jiffies_to_usecs(PATIENCE), false, freezable));
+	create_reclaim_pool();
 
 	/* Another pool goes on, which also gives a worker that is wrongly awake its chance. */
 	EXPECT(!tpool_submit(full, counted_init(&latecomer)) && !expect_latecomer_runs(1));
@@ -160,6 +172,7 @@ static void __exit sleeper_exit(void)
 {
 	scenarios_remove();
 	complete(&released);
+	tpool_destroy(born_frozen);
 	platform_device_unregister(device);
 	platform_driver_unregister(&driver);
 }
