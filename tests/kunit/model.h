@@ -15,8 +15,7 @@ struct model_task {
 	int priority;
 	bool droppable;
 	bool running;
-	bool resubmitted;	/* during the present run */
-	unsigned int arrival;	/* in the queue; 0 unless it is there */
+	unsigned int arrival;	/* counts the submits; 0 unless pending */
 	int starts;
 	int drops;
 	enum tpool_drop_reason why;
@@ -31,7 +30,7 @@ struct model {
 
 static inline bool model_pending(const struct model_task *t)
 {
-	return t->arrival || t->resubmitted;
+	return t->arrival;
 }
 
 static inline bool model_by_priority(const struct tpool_config *config)
@@ -39,7 +38,7 @@ static inline bool model_by_priority(const struct tpool_config *config)
 	return config->queue_order == TPOOL_ORDER_PRIORITY;
 }
 
-/* The queued task that runs next, or the one that is evicted next. */
+/* The queued task that runs next, or is evicted next. One that still runs keeps its turn. */
 static inline struct model_task *model_pick(struct model *m, bool victim)
 {
 	bool newest = !victim && m->config.queue_order == TPOOL_ORDER_LIFO;
@@ -48,7 +47,7 @@ static inline struct model_task *model_pick(struct model *m, bool victim)
 	for (int i = 0; i < MODEL_TASKS; i++) {
 		struct model_task *t = &m->tasks[i];
 
-		if (!t->arrival)
+		if (!t->arrival || t->running)
 			continue;
 		if (!best)
 			best = t;
@@ -69,7 +68,6 @@ static inline void model_enqueue(struct model *m, struct model_task *t)
 static inline void model_dequeue(struct model *m, struct model_task *t)
 {
 	t->arrival = 0;
-	t->resubmitted = false;
 	m->stats.queued--;
 }
 
@@ -152,8 +150,7 @@ static inline int model_submit(struct model *m, struct model_task *t, bool may_s
 	if (model_pending(t))
 		return -EBUSY;
 	if (t->running) {
-		t->resubmitted = true;
-		m->stats.queued++;
+		model_enqueue(m, t);
 	} else if (!model_admit(m, t) && model_saturated(m, t, may_sleep)) {
 		m->stats.rejected++;
 		return -EAGAIN;
@@ -195,10 +192,6 @@ static inline void model_finish(struct model *m, struct model_task *t)
 	t->running = false;
 	m->stats.active--;
 	m->stats.completed++;
-	if (t->resubmitted) {
-		model_dequeue(m, t);
-		model_enqueue(m, t);
-	}
 	model_rebalance(m);
 }
 
