@@ -4,6 +4,7 @@
 #include <linux/device.h>
 #include <linux/iopoll.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #include "scenario.h"
@@ -100,28 +101,57 @@ static int reconfigure(unsigned int unused)
 	return 0;
 }
 
+/* Returns how many creations of a thread failed on the way. */
+static int spawn_one_worker(void)
+{
+	struct tpool_config config = TPOOL_FIXED(1);
+	struct tpool *pool = tpool_create(&config, "starved");
+	int failures;
+
+	if (!EXPECT(!IS_ERR(pool)))
+		return 0;
+	expect_tasks_run(pool, 1);
+	failures = stats_of(pool).spawn_failures;
+	tpool_destroy(pool);
+	return failures;
+}
+
+/* The suite fails an allocation of kthreadd. */
+static int spawn(unsigned int unused)
+{
+	EXPECT(spawn_one_worker() <= 1);
+	return 0;
+}
+
+static struct task_struct *spawner;
 static unsigned int spawner_nth;
 
 static int starve_spawner(struct tpool *pool)
 {
-	fail_nth_allocation(xchg(&spawner_nth, 0));
+	if (!spawner) {
+		spawner = get_task_struct(current);
+		fail_nth_allocation(spawner_nth);
+	}
 	return 0;
 }
 
-/* With 0 the suite fails an allocation of kthreadd instead. */
-static int spawn(unsigned int nth)
+static int spawn_starved(unsigned int unused)
 {
-	struct tpool_config config = TPOOL_FIXED(1);
-	struct tpool *pool = tpool_create(&config, "starved");
+	bool injected = true;
+	int failures = 0;
 
-	if (IS_ERR(pool))
-		return PTR_ERR(pool);
-	spawner_nth = nth;
 	WRITE_ONCE(tpool_spawn_hook, starve_spawner);
-	expect_tasks_run(pool, 1);
-	EXPECT(!nth || stats_of(pool).spawn_failures == 1);
-	tpool_destroy(pool);
+	for (spawner_nth = 1; injected; spawner_nth++) {
+		failures += spawn_one_worker();
+		if (!EXPECT(spawner))
+			break;
+		injected = !xchg(&spawner->fail_nth, 0);
+		put_task_struct(spawner);
+		spawner = NULL;
+	}
 	WRITE_ONCE(tpool_spawn_hook, NULL);
+	/* The worker's record, and the request to kthreadd. kmemleak's own failures are hidden. */
+	EXPECT(failures >= 2);
 	return 0;
 }
 
@@ -215,6 +245,7 @@ static struct scenario scenarios[] = {
 	SCENARIO(create),
 	SCENARIO(reconfigure),
 	SCENARIO(spawn),
+	SCENARIO(spawn_starved),
 	SCENARIO(reclaim),
 	SCENARIO(delay),
 	{}

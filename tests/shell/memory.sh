@@ -62,9 +62,7 @@ test_each_allocation_of_a_sysfs_write_fails_in_turn() {
 
 test_each_allocation_of_a_new_worker_fails_in_turn() {
 	use tpool_starved
-	# The worker's record, and the request to kthreadd.
-	play spawn 1
-	play spawn 2
+	play spawn_starved
 
 	kthreadd=/proc/$(pidof kthreadd)/fail-nth
 	nth=0 unreached=0
