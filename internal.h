@@ -157,6 +157,7 @@ struct tpool {
 	struct mutex mutex;		/* never held across a callback or a wait for one */
 	struct list_head workers;	/* M */
 	cpumask_var_t cpus;		/* M */
+	cpumask_var_t usable_cpus;	/* M: scratch space */
 
 	char name[TPOOL_NAME_SIZE];	/* I */
 	struct list_head link;		/* G */

@@ -108,6 +108,7 @@ void tpool_free(struct tpool *pool)
 
 	lockdep_unregister_key(&pool->reap_key);
 	lockdep_unregister_key(&pool->key);
+	free_cpumask_var(pool->usable_cpus);
 	free_cpumask_var(pool->cpus);
 	kobject_put(&pool->kobj);
 }
@@ -118,6 +119,20 @@ static void advise(struct tpool *pool, const struct tpool_config *config)
 	    tpool_eager_size(config) < config->max_size)
 		pr_notice("%s: max_size has no effect, as the queue never fills; see growth=threads_first\n",
 			  pool->name);
+}
+
+static struct tpool *alloc_pool(void)
+{
+	struct tpool *pool = kzalloc(sizeof(*pool), GFP_KERNEL);
+
+	if (!pool)
+		return NULL;
+	if (zalloc_cpumask_var(&pool->cpus, GFP_KERNEL) &&
+	    zalloc_cpumask_var(&pool->usable_cpus, GFP_KERNEL))
+		return pool;
+	free_cpumask_var(pool->cpus);
+	kfree(pool);
+	return NULL;
 }
 
 /* With NULL for @cpus, the default ones. */
@@ -131,11 +146,9 @@ struct tpool *tpool_create_named(const struct tpool_config *config, const struct
 	if (err)
 		return ERR_PTR(err);
 
-	pool = kzalloc(sizeof(*pool), GFP_KERNEL);
-	if (!pool || !zalloc_cpumask_var(&pool->cpus, GFP_KERNEL)) {
-		kfree(pool);
+	pool = alloc_pool();
+	if (!pool)
 		return ERR_PTR(-ENOMEM);
-	}
 	strscpy(pool->name, name, sizeof(pool->name));
 	pool->config = *config;
 	if (config->ops)

@@ -3,7 +3,7 @@
 
 #include "internal.h"
 
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
 #include <linux/sched/isolation.h>
 #include <linux/suspend.h>
 #include <uapi/linux/sched/types.h>
@@ -25,10 +25,21 @@ static void set_priority(struct tpool_worker *worker)
 		tpool_complain(pool->name, "rt_priority", "the scheduler gave error %d", err);
 }
 
-/* Fails only while all of the CPUs are offline, which cpu_came_online() makes good. */
+/*
+ * The scheduler may pick a dying CPU for a kthread and then not move it there,
+ * which leaves it running outside its mask. So hotplug is held off, but never
+ * waited for: its callbacks may call us, or wait for this worker. Whatever is
+ * left out here, or fails for want of a CPU, cpu_came_online() makes good.
+ */
 static void set_cpus(struct tpool_worker *worker)
 {
-	set_cpus_allowed_ptr(worker->thread, worker->pool->cpus);
+	struct tpool *pool = worker->pool;
+	bool locked = cpus_read_trylock();
+
+	cpumask_andnot(pool->usable_cpus, pool->cpus, cpu_dying_mask);
+	set_cpus_allowed_ptr(worker->thread, pool->usable_cpus);
+	if (locked)
+		cpus_read_unlock();
 }
 
 static void apply_to_workers(struct tpool *pool, void (*fn)(struct tpool_worker *worker))

@@ -3,7 +3,7 @@
 #
 # Tasks, workers and CPUs that come and go under a pool's feet.
 #
-# modules: tests/faults/tpool_burst tests/faults/tpool_flood
+# modules: tests/faults/tpool_burst tests/faults/tpool_flood tests/faults/tpool_unplug
 # files: tests/faults/scenario.sh
 
 # shellcheck source=tests/faults/scenario.sh
@@ -68,4 +68,9 @@ test_a_confined_pool_survives_its_cpu_going_off_and_on() {
 	for pid in $(worker_pids flood); do
 		assert_match "$(cat "/proc/$pid/status")" '^Cpus_allowed_list:.1$'
 	done
+}
+
+test_a_worker_is_not_sent_to_a_cpu_that_is_going_off() {
+	use tpool_unplug
+	play confine_to_departing_cpu 1
 }
