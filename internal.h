@@ -105,19 +105,24 @@ struct tpool_histogram {
 
 struct tpool {
 	raw_spinlock_t lock;
+
+	/* What every task writes shares a cache line, away from those who spin on the lock. */
+	u64 accepted ____cacheline_aligned_in_smp;	/* L */
+	u64 completed;			/* L */
+	u64 next_ticket;		/* L: tickets tell a flush whom to wait for */
+	struct tpool_queue queue;	/* L */
+
 	enum tpool_state state;		/* L: tpool_should_stop() reads without it */
 	struct tpool_load load;		/* L */
 	unsigned int nr_handed;		/* L */
 	unsigned int nr_seeking;	/* L: workers about to look for a task */
 	unsigned int nr_users;		/* L: calls that let go of the lock midway */
 	unsigned int nr_detours;	/* L: reasons to keep off the fast paths */
-	u64 next_ticket;		/* L: tickets tell a flush whom to wait for */
 	struct list_head handed;	/* L: tasks that were promised a worker */
 	struct list_head idle;		/* L: the most recently idle first */
 	struct list_head flushers;	/* L */
-	struct tpool_queue queue;	/* L */
 	struct tpool_config config;	/* ML; flags, ops and data are I */
-	struct tpool_stats stats;	/* L: all but threads, active and queued */
+	struct tpool_stats stats;	/* L: those that have no field above */
 	struct tpool_ops ops;		/* I */
 	DECLARE_HASHTABLE(calls, 7);	/* L: by the address of the task */
 

@@ -250,6 +250,8 @@ void tpool_get_stats(struct tpool *pool, struct tpool_stats *stats)
 	raw_spin_lock_irqsave(&pool->lock, flags);
 	backlog = tpool_backlog(&pool->config, &pool->load, pool->queue.length);
 	*stats = pool->stats;
+	stats->accepted = pool->accepted;
+	stats->completed = pool->completed;
 	stats->threads = pool->load.threads;
 	stats->queued = backlog + pool->load.held;
 	stats->active = pool->load.assigned + pool->nr_inline + pool->queue.length - backlog;

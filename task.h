@@ -111,7 +111,7 @@ static __always_inline void tpool_release(struct tpool_task *task)
 
 static __always_inline void tpool_accept(struct tpool *pool, struct tpool_task *task, bool plain)
 {
-	pool->stats.accepted++;
+	pool->accepted++;
 	if (!plain && task->group) {
 		task->group->unfinished++;
 		list_add_tail(&task->member, &task->group->pending);

@@ -189,7 +189,7 @@ static noinline bool step(struct tpool *pool, struct tpool_worker *worker)
 	} else {
 		pool->nr_seeking--;
 		tpool_run(pool, &worker->call, task, false);
-		pool->stats.completed++;
+		pool->completed++;
 		come_free(pool);
 		tpool_end_call(pool, &worker->call);
 	}
@@ -218,7 +218,7 @@ static void run_plain_tasks(struct tpool *pool, struct tpool_call *call)
 		task = tpool_queue_head(&pool->queue);
 		tpool_queue_remove_head(&pool->queue, task);
 		tpool_run(pool, call, task, true);
-		pool->stats.completed++;
+		pool->completed++;
 		if (unlikely(call->next || pool->nr_detours)) {
 			come_free(pool);
 			tpool_end_call(pool, call);
