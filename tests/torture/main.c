@@ -7,6 +7,7 @@
 #define pr_fmt(fmt) "tpool_torture: " fmt
 
 #include <linux/delay.h>
+#include <linux/freezer.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/sched/debug.h>
@@ -246,6 +247,12 @@ static int __init torture_init(void)
 	struct rnd_state seeds;
 	int i, err;
 
+	/*
+	 * Otherwise each freeze patches the code that the workers are in, and QEMU
+	 * can then run a stale breakpoint. freezing() gives the same answers.
+	 */
+	static_branch_inc(&freezer_active);
+
 	started = jiffies;
 	prandom_seed_state(&seeds, seed);
 	err = actions_init(&seeds);
@@ -259,6 +266,7 @@ static int __init torture_init(void)
 	if (err) {
 		join_threads();
 		actions_exit(&seeds);
+		static_branch_dec(&freezer_active);
 		return err;
 	}
 
@@ -274,6 +282,7 @@ static void __exit torture_exit(void)
 	atomic_set(&stopping, 1);
 	wait_for_completion(&judged);
 	join_threads();
+	static_branch_dec(&freezer_active);
 }
 module_exit(torture_exit);
 
