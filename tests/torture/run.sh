@@ -122,6 +122,8 @@ done
 wait_until grep -q . $VERDICT
 counts=$(sed -n 1p $VERDICT)
 failure=$(sed -n 2p $VERDICT)
+[ -z "$failure" ] || grep -s . "$POOLS"/*/state "$POOLS"/*/stats/threads \
+	"$POOLS"/*/stats/active "$POOLS"/*/stats/queued /sys/kernel/debug/tpool/*/workers
 if [ -z "$failure" ] && [ ! -s $work/failures ]; then
 	wait
 	counts="$counts $(cat $work/count.* | xargs)"
