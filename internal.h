@@ -33,7 +33,7 @@
 /* The most tasks or workers that are dealt with in one hold of pool->lock. */
 #define TPOOL_BATCH		16
 
-#define TPOOL_SAMPLE_PERIOD	64
+#define TPOOL_SAMPLE_PERIOD	128
 #define TPOOL_LATENCY_BUCKETS	32
 
 /* The ticket of a timed task that is not due: no flush waits for it. */

@@ -8,7 +8,7 @@ from pathlib import Path
 names = sorted(Path("names").read_text().split())
 pools = {pool["name"]: pool for pool in json.loads(Path("busybox/list --json").read_text())}
 assert sorted(pools) == names, pools
-assert pools["*"]["stats"]["completed"] == 64
+assert pools["*"]["stats"]["completed"] == 256
 assert pools["10"]["queue_capacity"] == "unbounded"
 
 shown = json.loads(Path("busybox/show --json 1e1").read_text())
@@ -28,7 +28,7 @@ for name, pool in pools.items():
     assert metrics["max_threads", name] == pool["max_size"], name
 assert metrics["queue_capacity", "10"] == float("inf")
 
-# About two of the 64 tasks are sampled, and each sleeps for 3 ms.
+# About two of the 256 tasks are sampled, and each sleeps for 3 ms.
 samples = metrics["sampled_run_seconds_count", "*"]
 assert 1 <= samples <= 3, samples
 assert metrics['sampled_run_seconds_bucket,le="0.002048"', "*"] == 0

@@ -12,7 +12,7 @@ set -e
 
 load tpool_puppet
 each_awkward_name puppet create
-puppet nap '*' 64
+puppet nap '*' 256
 puppet drain '*'
 tpoolctl set 1e1 nice=-5 cpus=0 allow_core_timeout=1 queue_capacity=7
 

@@ -105,7 +105,8 @@ test_workers_names_a_stuck_task() {
 }
 
 test_histograms_start_empty() {
-	assert_eq "$(sed -n '1,2p;$p' $DEBUG/p/latency | xargs)" 'sampling 64 below_us wait run sum_us 0 0'
+	assert_eq "$(sed -n '1,2p;$p' $DEBUG/p/latency | xargs)" \
+		'sampling 128 below_us wait run sum_us 0 0'
 	assert_eq "$(sed '1,2d;$d' $DEBUG/p/latency)" \
 		"$(for i in $(seq 0 30); do echo "$((1 << i)) 0 0"; done; echo inf 0 0)"
 }
@@ -113,13 +114,13 @@ test_histograms_start_empty() {
 # Each task waits for at least 100 ms and then runs for at least 3 ms.
 test_histograms_measure_wait_and_run() {
 	stick p
-	puppet nap p 256
+	puppet nap p 512
 	usleep 100000
 	puppet release p
 	puppet drain p
 
 	samples=$(total 2)
-	# One in 64, though not at even steps.
+	# One in 128, though not at even steps.
 	assert_match "$samples" '^[3-6]$'
 	assert_eq "$(total 3)" "$samples" "the number of run times"
 	# One sample may be of the stuck task, which hardly waited.

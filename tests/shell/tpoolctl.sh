@@ -149,7 +149,7 @@ test_top() {
 
 test_latency() {
 	assert_match "$(tpoolctl latency p)" '^Run time: no samples yet'
-	puppet nap p 64
+	puppet nap p 256
 	puppet drain p
 	assert_match "$(tpoolctl latency p)" '^Run time: p50 < [0-9.]+ m?s, .* [0-9] samples$'
 
