@@ -27,9 +27,10 @@ static void set_priority(struct tpool_worker *worker)
 
 /*
  * The scheduler may pick a dying CPU for a kthread and then not move it there,
- * which leaves it running outside its mask. So hotplug is held off, but never
- * waited for: its callbacks may call us, or wait for this worker. Whatever is
- * left out here, or fails for want of a CPU, cpu_came_online() makes good.
+ * which leaves it running outside its mask. The lock keeps a CPU from starting
+ * to die meanwhile, but is only tried: hotplug's callbacks may call us, or wait
+ * for this worker. Without it, one that starts just after the mask is read can
+ * still be picked. cpu_came_online() restores the CPUs that were left out.
  */
 static void set_cpus(struct tpool_worker *worker)
 {
