@@ -22,6 +22,16 @@ allow_failing_allocations() {
 	echo Y >$failslab/task-filter
 	echo -1 >$failslab/times
 	echo 100 >$failslab/probability
+
+	# The checkers allocate as they see fit, which would shift the count of
+	# /proc/PID/fail-nth from one attempt to the next.
+	for cache in /sys/kernel/slab/*/failslab; do
+		case $cache in
+		*/kmemleak_* | */debug_objects_cache/*) ;;
+		*) echo 1 >"$cache" ;;
+		esac
+	done
+	echo Y >$failslab/cache-filter
 }
 
 # worker_pids POOL. A process may end between being listed and being read.

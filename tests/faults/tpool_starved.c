@@ -101,7 +101,7 @@ static int reconfigure(unsigned int unused)
 	return 0;
 }
 
-/* Returns how many creations of a thread failed on the way. */
+/* Returns whether a creation of a thread failed on the way. */
 static int spawn_one_worker(void)
 {
 	struct tpool_config config = TPOOL_FIXED(1);
@@ -112,6 +112,7 @@ static int spawn_one_worker(void)
 		return 0;
 	expect_tasks_run(pool, 1);
 	failures = stats_of(pool).spawn_failures;
+	EXPECT(failures <= 1);
 	tpool_destroy(pool);
 	return failures;
 }
@@ -119,7 +120,7 @@ static int spawn_one_worker(void)
 /* The suite fails an allocation of kthreadd. */
 static int spawn(unsigned int unused)
 {
-	EXPECT(spawn_one_worker() <= 1);
+	spawn_one_worker();
 	return 0;
 }
 

@@ -190,6 +190,7 @@ static unsigned int largest_step_from(struct kunit *test, struct tpool *pool, kt
 {
 	struct sampler *sampler = zalloc(test, sizeof(*sampler));
 
+	KUNIT_ASSERT_LT(test, ktime_get(), start);
 	*sampler = (struct sampler){ .pool = pool, .delayed = CROWD };
 	init_completion(&sampler->done);
 	hrtimer_init(&sampler->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
@@ -252,7 +253,6 @@ static void crowd_waits_on_one_silent_timer_and_falls_due_in_batches(struct kuni
 	/* The watch has to notice this one, or its silence meant nothing. */
 	timed_on(test, pool, ms_to_ktime(1), 0);
 	AWAIT(test, READ_ONCE(watch->expiries));
-	kunit_release_action(test, stop_watching, watch);
 
 	largest_step = largest_step_from(test, pool, due - SAMPLE_NS);
 	kunit_info(test, "at most %u admitted between two interrupts\n", largest_step);
