@@ -109,10 +109,11 @@ static void drop(struct tpool_task *task, enum tpool_drop_reason why)
 {
 	struct item *item = container_of(task, struct item, task);
 
-	if (item->kind == ITEM_TIMED || item->kind == ITEM_PERIODIC) {
+	if (item->kind == ITEM_TIMED || item->kind == ITEM_PERIODIC)
 		check(why == TPOOL_DROP_SHUTDOWN, "a timed task was dropped by a policy");
-		check(!atomic_read(&item->running), "a timed task was dropped during its run");
-	}
+	/* Another thread may submit a contended item as soon as its drop begins. */
+	check(is_contended(item) || !atomic_read(&item->running),
+	      "a task of kind %d was dropped during its run", item->kind);
 	/* Now and then long enough for a waiter that ought to wait to get ahead. */
 	if (item->dice % 8 == 0)
 		udelay(9);
