@@ -134,7 +134,7 @@ static int begin_scenario(struct replay *r, const char *line)
 /* A pool announces none of the states that a trace records, so these are polled. */
 static bool wait_a_little(unsigned long deadline)
 {
-	usleep_range(50, 200);
+	usleep_range(300, 500);
 	return time_before(jiffies, deadline);
 }
 

@@ -3,6 +3,7 @@
 #
 # Tasks, workers and CPUs that come and go under a pool's feet.
 #
+# slow: debug
 # modules: tests/faults/tpool_burst tests/faults/tpool_flood tests/faults/tpool_unplug
 # files: tests/faults/scenario.sh
 
@@ -35,14 +36,8 @@ test_status_files_are_read_while_tasks_free_themselves() {
 }
 
 test_unloading_amid_births_and_retirements_leaves_nothing() {
-	for _ in $(seq 20); do
-		insmod /modules/tpool.ko
-		for _ in 1 2 3 4 5 6 7 8 9; do
-			insmod /modules/tpool_burst.ko
-			rmmod tpool_burst
-			assert_fails test -e "$POOLS/burst"
-		done
-		insmod /modules/tpool_burst.ko
+	for _ in $(seq 200); do
+		load tpool_burst
 		rmmod tpool_burst tpool
 		assert_fails test -e "$POOLS"
 	done

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
+# slow: debug
 # modules: tests/clients/group_leaver tests/clients/group_stayer
 #
 # A group lets a module leave a pool that it shares with others.

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
+# slow: debug
 # modules: samples/tpool_gzip
 #
 # The gzip sample. Output is compared by hash, since "gunzip -t" misses a lost

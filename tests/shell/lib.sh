@@ -12,12 +12,16 @@
 #   # files: PATH ...         put in /files
 #   # kernels: NAME ...       the only kernels that it runs on
 #   # guest: OPTION ...       for scripts/guest; gives it a boot of its own
+#   # slow: NAME ...          the kernels on which it runs only when asked for
 #
-# Patterns are extended regular expressions.
+# Patterns are extended regular expressions. Starting a program is slow under
+# the sanitizers, so these helpers keep to the shell's builtins where they can.
 
 # shellcheck disable=SC2034 # for the suites
 POOLS=/sys/kernel/tpool
 WAIT_SECONDS=120
+NEWLINE='
+'
 
 fail() {
 	echo "FAILED: $*" >&2
@@ -34,10 +38,11 @@ load() {
 
 # Newest first, so clients go before tpool.
 unload_all() {
-	# shellcheck disable=SC2013 # names have no spaces
-	for _module in $(cut -d' ' -f1 /proc/modules); do
-		rmmod "$_module" || return
-	done
+	set --
+	while read -r _module _; do
+		set -- "$@" "$_module"
+	done </proc/modules
+	[ $# = 0 ] || rmmod "$@"
 }
 
 # assert COMMAND...
@@ -57,17 +62,28 @@ assert_eq() {
 	[ "$1" = "$2" ] || fail "${3:-the value} is '$1', not '$2'"
 }
 
-# assert_match TEXT PATTERN
-assert_match() {
-	printf '%s\n' "$1" | grep -qE -- "$2" || fail "no match for '$2' in: $1"
+# has_line TEXT PATTERN [EXCEPT]: a line matches PATTERN, and does not contain EXCEPT.
+# shellcheck disable=SC3043,SC3010,SC2076 # busybox has "local" and "=~", with a quoted pattern
+has_line() {
+	local - IFS="$NEWLINE"
+	set -f
+	for _line in $1; do
+		case $_line in *"${3:-$NEWLINE}"*) continue ;; esac
+		[[ "$_line" =~ "$2" ]] && return
+	done
+	return 1
 }
 
-# read_file FILE: sets $_text. Starting cat is slow under the sanitizers.
+# assert_match TEXT PATTERN
+assert_match() {
+	has_line "$1" "$2" || fail "no match for '$2' in: $1"
+}
+
+# read_file FILE: sets $_text.
 read_file() {
 	_text=''
 	while IFS= read -r _line || [ "$_line" ]; do
-		_text="$_text${_text:+
-}$_line"
+		_text="$_text${_text:+$NEWLINE}$_line"
 	done <"$1"
 }
 
@@ -106,7 +122,7 @@ log_clear() {
 
 # log_has PATTERN
 log_has() {
-	dmesg | grep -v 'expect-warning' | grep -qE -- "$1"
+	has_line "$(dmesg)" "$1" expect-warning
 }
 
 # assert_log PATTERN
@@ -123,8 +139,8 @@ assert_no_log() {
 # that matches. The headline ("WARNING: ...", "BUG: ...") of every report that
 # comes meanwhile must match too. Returns COMMAND's status. A KUnit suite does
 # the same with pr_info("expect-warning: PATTERN\n") and, afterwards,
-# pr_info("expect-warning-end\n"). A suite of either kind that does this gets a
-# boot of its own, since lockdep reports only once.
+# pr_info("expect-warning-end\n"). Lockdep reports only once, so a suite that
+# provokes it needs a boot of its own.
 expect_warning() {
 	_pattern=$1
 	_status=0

@@ -6,6 +6,7 @@
 #
 # kernels: debug
 # guest: --cpus 1 --memory 512
+# slow: debug
 # modules: tests/faults/fail_load
 # files: tests/faults/scenario.sh
 

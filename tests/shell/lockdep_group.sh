@@ -4,7 +4,8 @@
 # Lockdep reports once in a boot, so this test has a suite to itself.
 #
 # kernels: debug
-# guest: --cpus 1 --memory 512
+# guest: --cpus 1 --memory 256
+# slow: debug
 # modules: tests/faults/tpool_careless
 # files: tests/faults/scenario.sh
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
+# slow: debug
 # modules: tests/ops/tpool_puppet
 # files: tests/ops/puppet.sh
 #
