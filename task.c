@@ -5,6 +5,8 @@
 
 #include <linux/percpu.h>
 
+#define GIVE_WAY_SPINS	16
+
 /* An id tells a task from an earlier one that still runs at the same address. */
 static DEFINE_PER_CPU(u32, tasks_made);
 
@@ -70,6 +72,17 @@ void tpool_begin_run(struct tpool_call *call, struct tpool_task *task)
 	}
 	task->state = TPOOL_TASK_RUNNING;
 	call->owned = true;
+}
+
+/*
+ * Spinlocks are fair, so two busy CPUs would take strict turns, and pass the
+ * pool's cache lines to and fro for every task. If one holds back for a moment,
+ * the other gets several turns in a row, and both finish sooner.
+ */
+void tpool_give_way(void)
+{
+	for (int i = 0; i < GIVE_WAY_SPINS; i++)
+		cpu_relax();
 }
 
 /* The run that @task had to wait for has returned. */

@@ -14,6 +14,7 @@
 #include "trace.h"
 
 void tpool_begin_run(struct tpool_call *call, struct tpool_task *task);
+void tpool_give_way(void);
 void tpool_end_call(struct tpool *pool, struct tpool_call *call);
 void tpool_end_unrun(struct tpool *pool, struct tpool_task *task);
 int tpool_refuse_invalid(struct tpool *pool, struct tpool_task *task);
@@ -190,6 +191,8 @@ static __always_inline void tpool_run(struct tpool *pool, struct tpool_call *cal
 
 	if (unlikely(need_resched()))
 		cond_resched();
+	if (unlikely(raw_spin_is_locked(&pool->lock)))
+		tpool_give_way();
 	raw_spin_lock_irq(&pool->lock);
 }
 
