@@ -24,7 +24,7 @@ demo: ## show tpool at work in a guest (KERNEL=)
 shell: ## open a shell in a guest that has the modules (KERNEL=)
 	@scripts/demo --shell $(kernel_option)
 
-test: ## run the tests in a guest (SUITE=, KERNEL=; TRACE= replays that file)
+test: ## run the quick tests in guests (SUITE=NAME|slow|all, KERNEL=; TRACE= replays that file)
 	@scripts/test $(kernel_option) $(or $(SUITE),$(if $(TRACE),replay)) $(trace_options)
 
 lint: ## run the static checks (CHECKS=)
