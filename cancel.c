@@ -71,7 +71,7 @@ static bool in_callback(struct tpool *pool, const struct canceller *canceller,
 {
 	struct tpool_call *call;
 
-	hash_for_each_possible(pool->calls, call, node, (unsigned long)canceller->task)
+	hash_for_each_possible(pool->calls, call, node, tpool_call_key(canceller->task))
 		if (call->task == canceller->task && call->id == canceller->id &&
 		    (!thread || call->thread == thread))
 			return true;

@@ -131,6 +131,7 @@ static int switch_config(struct tpool *pool, const struct tpool_config *config)
 	/* The fields from flags on are constant, and read without a lock. */
 	memcpy(&pool->config, config, offsetof(struct tpool_config, flags));
 	pool->queue.order = config->queue_order;
+	pool->nr_detours += by_priority - was_by_priority;
 
 	tpool_give_up_unborn(pool, config->max_size);
 	tpool_staff_queue(pool);

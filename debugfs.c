@@ -44,7 +44,7 @@ static bool is_in_progress(struct tpool *pool, const struct tpool_call *call)
 {
 	struct tpool_call *other;
 
-	hash_for_each_possible(pool->calls, other, node, (unsigned long)call->task)
+	hash_for_each_possible(pool->calls, other, node, tpool_call_key(call->task))
 		if (other == call)
 			return true;
 	return false;

@@ -205,6 +205,12 @@ struct tpool_frame {
 	struct tpool_group *group;
 };
 
+/* For pool->calls. A narrow key is the cheaper to hash. */
+static __always_inline u32 tpool_call_key(const struct tpool_task *task)
+{
+	return (unsigned long)task;
+}
+
 /* Tasks that a flush would wait for. */
 static inline unsigned int tpool_outstanding(const struct tpool *pool)
 {
@@ -330,7 +336,6 @@ int tpool_sleep(struct tpool *pool, struct list_head *list, struct tpool_waiter 
 		unsigned int state, long timeout);
 void tpool_waiter_wake(struct tpool_waiter *waiter, int result);
 void tpool_wake_all(struct list_head *list, int result);
-void tpool_wake_flushers(struct tpool *pool);
 void tpool_put_user(struct tpool *pool);
 void tpool_settle(struct tpool *pool, u64 ticket, struct tpool_group *group);
 
@@ -352,14 +357,11 @@ static __always_inline void tpool_kick(struct tpool *pool)
 /* Locked. The task with @ticket has ended. */
 static __always_inline void tpool_tell_flushers(struct tpool *pool, u64 ticket)
 {
-	struct tpool_flusher *flusher;
-	bool done = false;
+	struct tpool_flusher *flusher, *next;
 
-	list_for_each_entry(flusher, &pool->flushers, waiter.link)
+	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.link)
 		if (ticket < flusher->cutoff && unlikely(!--flusher->remaining))
-			done = true;
-	if (unlikely(done))
-		tpool_wake_flushers(pool);
+			tpool_waiter_wake(&flusher->waiter, 0);
 }
 
 #endif /* _TPOOL_INTERNAL_H */

@@ -155,6 +155,8 @@ struct tpool *tpool_create_named(const struct tpool_config *config, const struct
 		pool->ops = *config->ops;
 	if (pool->ops.before_run || pool->ops.after_run)
 		pool->nr_detours++;
+	if (pool->config.queue_order == TPOOL_ORDER_PRIORITY)
+		pool->nr_detours++;
 	if (cpus)
 		cpumask_copy(pool->cpus, cpus);
 	else

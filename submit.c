@@ -89,7 +89,7 @@ static __always_inline unsigned int append(struct tpool *pool, struct tpool_task
 {
 	unsigned int taken, i;
 
-	if (unlikely(pool->nr_detours || pool->queue.order == TPOOL_ORDER_PRIORITY))
+	if (unlikely(pool->nr_detours))
 		return 0;
 	count = min(count, tpool_sure_room(&pool->config, &pool->load, pool->queue.length));
 

@@ -80,7 +80,7 @@ static __always_inline struct tpool_call *tpool_find_run(struct tpool *pool,
 {
 	struct tpool_call *call;
 
-	hash_for_each_possible(pool->calls, call, node, (unsigned long)task)
+	hash_for_each_possible(pool->calls, call, node, tpool_call_key(task))
 		if (call->task == task && call->id == task->id && !call->is_drop)
 			return call;
 	return NULL;
@@ -145,7 +145,7 @@ static __always_inline void tpool_begin_call(struct tpool *pool, struct tpool_ca
 	call->task = task;
 	call->id = task->id;
 	call->ticket = task->ticket;
-	hash_add(pool->calls, &call->node, (unsigned long)task);
+	hash_add(pool->calls, &call->node, tpool_call_key(task));
 }
 
 /*

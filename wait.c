@@ -71,15 +71,6 @@ void tpool_wake_all(struct list_head *list, int result)
 		tpool_waiter_wake(list_first_entry(list, struct tpool_waiter, link), result);
 }
 
-void tpool_wake_flushers(struct tpool *pool)
-{
-	struct tpool_flusher *flusher, *next;
-
-	list_for_each_entry_safe(flusher, next, &pool->flushers, waiter.link)
-		if (!flusher->remaining)
-			tpool_waiter_wake(&flusher->waiter, 0);
-}
-
 /* The pool may be freed as soon as the caller unlocks it. */
 void tpool_put_user(struct tpool *pool)
 {
