@@ -33,6 +33,11 @@ as_root() {
 	fi
 }
 
+# The machine's apt-get, which fails if another is running.
+apt_get() {
+	as_root env DEBIAN_FRONTEND=noninteractive flock "$CACHE" apt-get "$@" >&2
+}
+
 # need PACKAGE...: install those that are missing, or say how to.
 need() {
 	local package missing=()
@@ -45,9 +50,7 @@ need() {
 
 	if command -v apt-get >/dev/null && as_root true; then
 		say "installing ${missing[*]}"
-		as_root apt-get -qq update >&2 &&
-			as_root env DEBIAN_FRONTEND=noninteractive \
-				apt-get -q -y --no-install-recommends install "${missing[@]}" >&2 &&
+		apt_get -qq update && apt_get -q -y --no-install-recommends install "${missing[@]}" &&
 			return
 	fi
 	die "cannot install the missing packages. On Debian 12, run this as root:

@@ -36,7 +36,10 @@ test_status_files_are_read_while_tasks_free_themselves() {
 }
 
 test_unloading_amid_births_and_retirements_leaves_nothing() {
-	for _ in $(seq 200); do
+	# The sanitizers make a round five times as slow, and see much more in it.
+	rounds=200
+	[ ! -e /sys/kernel/debug/kmemleak ] || rounds=40
+	for _ in $(seq $rounds); do
 		load tpool_burst
 		rmmod tpool_burst tpool
 		assert_fails test -e "$POOLS"
