@@ -36,11 +36,14 @@ test_status_files_are_read_while_tasks_free_themselves() {
 }
 
 test_unloading_amid_births_and_retirements_leaves_nothing() {
-	# The sanitizers make a round five times as slow, and see much more in it.
-	rounds=200
-	[ ! -e /sys/kernel/debug/kmemleak ] || rounds=40
-	for _ in $(seq $rounds); do
-		load tpool_burst
+	for _ in $(seq 20); do
+		insmod /modules/tpool.ko
+		for _ in 1 2 3 4 5 6 7 8 9; do
+			insmod /modules/tpool_burst.ko
+			rmmod tpool_burst
+			assert_fails test -e "$POOLS/burst"
+		done
+		insmod /modules/tpool_burst.ko
 		rmmod tpool_burst tpool
 		assert_fails test -e "$POOLS"
 	done
