@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Read before the kernel's own makefiles. These parts of the kernel are built
-# without KASAN and UBSAN: they follow no pointer of tpool's or of a client's,
-# and checking them would take most of an emulated guest's time. Allocations are
-# tracked and poisoned all the same, and every module is checked.
+# without KASAN and UBSAN, which makes an emulated guest much faster. A part
+# belongs here only if it is never handed the address of a pool, a worker, a
+# task or anything inside one.
 
-unsanitized_dirs := arch/% drivers/acpi% drivers/pnp% drivers/tty% fs fs/proc mm \
-	kernel/dma kernel/entry kernel/events kernel/irq kernel/module kernel/rcu
-unsanitized_objects := lockdep.o stacktrace.o extable.o kallsyms.o fair.o build_policy.o \
-	context_tracking.o trace_preemptirq.o fork.o exit.o signal.o sys.o \
-	maple_tree.o xarray.o radix-tree.o iov_iter.o
+# Firmware tables, the serial ports and hardware that the guests lack.
+unsanitized_dirs := drivers/acpi% drivers/pnp% drivers/tty% kernel/dma kernel/events \
+	arch/x86/events%
+# Stack traces, which follow only code addresses.
+unsanitized_objects := stacktrace.o extable.o kallsyms.o
+# The address spaces of user processes, which no kthread has.
+unsanitized_objects += maple_tree.o memory.o mmap.o vma.o rmap.o filemap.o mmu_gather.o \
+	mprotect.o
 
 KASAN_SANITIZE = $(if $(filter $(unsanitized_dirs),$(obj))$(filter $(unsanitized_objects),$(@F)),n)
 UBSAN_SANITIZE = $(KASAN_SANITIZE)
