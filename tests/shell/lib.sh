@@ -11,6 +11,7 @@
 #   # modules: DIR/NAME ...   built, and put in /modules
 #   # files: PATH ...         put in /files
 #   # kernels: NAME ...       the only kernels that it runs on
+#   # not-on: NAME ...        kernels that it does not run on
 #   # guest: OPTION ...       for scripts/guest; gives it a boot of its own
 #   # slow: NAME ...          the kernels on which it runs only when asked for
 #
