@@ -1,27 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Very many pools, workers or queued tasks. Loading the module plays one
- * scenario, and fails if any task had another ending than it should.
+ * scenario, and fails if any task had another ending than it should, or if
+ * interrupts stayed off for long.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/completion.h>
+#include <linux/delay.h>
 #include <linux/hash.h>
 #include <linux/module.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
+#include "tests/irq_probe.h"
 #include "tpool.h"
 
 #define POOLS		1000
 #define QUEUED		1000000
 #define PRIORITY_BITS	10
 #define NOT_DROPPED	(-1)
+#define PROBE_PERIOD_US	50
+/* The kernel takes a third of this itself. One instruction a task would be five times it. */
+#define MAX_IRQS_OFF_US	200
 
 static char *scenario = "";
 module_param(scenario, charp, 0);
-MODULE_PARM_DESC(scenario, "pools, workers, run, cancel, evict or drop");
+MODULE_PARM_DESC(scenario, "pools, workers, run, cancel, evict, drop or hog");
 
 static char *order = "fifo";
 module_param(order, charp, 0);
@@ -47,6 +53,7 @@ static enum tpool_order queue_order;
 static atomic_t runs;
 static DECLARE_COMPLETION(held);
 static DECLARE_COMPLETION(released);
+static unsigned int holding;
 static unsigned int failures;
 
 static bool expect(bool holds, const char *condition, int line)
@@ -100,13 +107,16 @@ static void hold(struct tpool *pool, struct job *holders, unsigned int count)
 
 	for (i = 0; i < count; i++)
 		accepted += submit(pool, &holders[i], job_hold, 0);
+	holding += accepted;
 	while (accepted--)
 		wait_for_completion(&held);
 }
 
 static void release(struct tpool *pool)
 {
-	complete_all(&released);
+	/* complete_all() would wake them all with interrupts off. */
+	for (; holding; holding--)
+		complete(&released);
 	EXPECT(!tpool_flush(pool));
 }
 
@@ -274,6 +284,14 @@ static void long_queue(void (*empty_queue)(struct tpool *pool))
 	tpool_destroy(pool);
 }
 
+/* Must fail, which shows that the probe works in this guest. */
+static void hog_interrupts(void)
+{
+	local_irq_disable();
+	udelay(2 * MAX_IRQS_OFF_US);
+	local_irq_enable();
+}
+
 static const struct scenario {
 	const char *name;
 	unsigned int jobs;
@@ -286,18 +304,28 @@ static const struct scenario {
 	{ "cancel", QUEUED, .empty_queue = cancel_queue },
 	{ "evict", 2 * QUEUED, .empty_queue = evict_queue },
 	{ "drop", QUEUED, .empty_queue = drop_queue },
+	{ "hog", 1, .play = hog_interrupts },
 };
 
 static int play(const struct scenario *chosen)
 {
+	static struct irq_probe probe;
+	s64 irqs_off_ns;
+
 	jobs = vcalloc(chosen->jobs, sizeof(*jobs));
 	if (!jobs)
 		return -ENOMEM;
+	irq_probe_start(&probe, PROBE_PERIOD_US);
 	if (chosen->play)
 		chosen->play();
 	else
 		long_queue(chosen->empty_queue);
+	irqs_off_ns = irq_probe_stop(&probe);
 	vfree(jobs);
+
+	pr_info("%s: interrupts off for %lld ns\n", chosen->name, irqs_off_ns);
+	if (!EXPECT(irqs_off_ns < MAX_IRQS_OFF_US * NSEC_PER_USEC))
+		irq_probe_print_stack(&probe);
 	pr_info("%s: %u failures\n", chosen->name, failures);
 	return failures ? -EIO : 0;
 }
