@@ -16,7 +16,8 @@ all: ## build tpool.ko for the running kernel, or for KDIR=
 
 clean: ## remove what was built, but not the cached kernels
 	rm -rf build
-	rm -f *.o *.ko *.mod *.mod.c .*.cmd .*.o .*.d Module.symvers modules.order
+	rm -f *.ko *.mod *.mod.c Module.symvers modules.order
+	rm -f $(foreach folder,. $(module_folders),$(addprefix $(folder)/,*.o .*.o .*.cmd .*.d))
 
 demo: ## show tpool at work in a guest (KERNEL=)
 	@scripts/demo $(kernel_option)
@@ -24,7 +25,7 @@ demo: ## show tpool at work in a guest (KERNEL=)
 shell: ## open a shell in a guest that has the modules (KERNEL=)
 	@scripts/demo --shell $(kernel_option)
 
-test: ## run the quick tests in guests (SUITE=NAME|slow|all, KERNEL=; TRACE= replays that file)
+test: ## run the tests in guests (SUITE=quick|slow|NAME, KERNEL=; TRACE= replays that file)
 	@scripts/test $(kernel_option) $(or $(SUITE),$(if $(TRACE),replay)) $(trace_options)
 
 lint: ## run the static checks (CHECKS=)
