@@ -1,0 +1,412 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A parallel gzip device:
+ *
+ *	cat /dev/tpool_gzip >file.gz &
+ *	cat file >/dev/tpool_gzip
+ *
+ * The input is cut into numbered chunks, and a pool turns each into one gzip
+ * member. A worker keeps its member until that has been read, so a slow reader
+ * holds up the workers, then the queue fills, and then the writer waits. The
+ * pool's limits are thus the only limits on memory that the device needs.
+ */
+#include <linux/cpumask.h>
+#include <linux/crc32.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/mutex.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <linux/wait.h>
+#include <linux/zlib.h>
+
+#include "tpool.h"
+
+#define QUEUED_CHUNKS	8
+#define CHUNK_SIZE	(SZ_32K - 256)	/* so that a struct chunk fits in 32 KiB */
+#define DEFLATED_MAX	(CHUNK_SIZE + CHUNK_SIZE / 4)	/* above deflateBound() */
+
+/* RFC 1952: magic, deflate, no flags, no time stamp, no hints, Unix. */
+static const u8 gzip_header[] = { 0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3 };
+
+struct gzip_trailer {
+	__le32 crc;
+	__le32 size;
+};
+
+/* A piece of input: the writer's until it is accepted, and then the task's. */
+struct chunk {
+	struct tpool_timed_task work;
+	u64 number;
+	bool last;
+	size_t size;
+	u8 bytes[CHUNK_SIZE];
+};
+
+/* A piece of output. It does not change while it is on offer. */
+struct member {
+	struct list_head link;
+	u64 number;
+	bool last;
+	size_t size;			/* 0 if zlib failed */
+	u8 bytes[sizeof(gzip_header) + DEFLATED_MAX + sizeof(struct gzip_trailer)];
+};
+
+/* What each worker owns, and so uses without a lock. */
+struct compressor {
+	z_stream zlib;
+	struct member member;
+	u8 workspace[] __aligned(sizeof(long));
+};
+
+static struct tpool *pool;
+
+static unsigned long busy;
+#define STREAM_BUSY	0		/* from a writer's open until its end is read */
+#define READER_BUSY	1
+
+static DEFINE_MUTEX(writer_mutex);
+static struct chunk *filling;		/* under writer_mutex */
+
+static DEFINE_MUTEX(reader_mutex);
+static size_t read_offset;		/* under reader_mutex: within the next member */
+static bool read_ended;			/* under reader_mutex */
+
+static DEFINE_SPINLOCK(offer_lock);
+static LIST_HEAD(offers);		/* under offer_lock: members, in any order */
+static u64 members_read;		/* under offer_lock: the number of the next */
+static DECLARE_WAIT_QUEUE_HEAD(offers_changed);
+
+/* If this fails, the pool keeps the worker's chunk and tries again later. */
+static int compressor_start(struct tpool *unused, void **worker_data)
+{
+	size_t workspace_size = zlib_deflate_workspacesize(MAX_WBITS, DEF_MEM_LEVEL);
+	struct compressor *c;
+
+	c = kvzalloc(struct_size(c, workspace, workspace_size), GFP_KERNEL);
+	if (!c)
+		return -ENOMEM;
+
+	/* A negative window size asks for raw deflate, without zlib's own header. */
+	c->zlib.workspace = c->workspace;
+	if (zlib_deflateInit2(&c->zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS,
+			      DEF_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
+		kvfree(c);
+		return -EINVAL;
+	}
+	*worker_data = c;
+	return 0;
+}
+
+static void compressor_stop(struct tpool *unused, void *worker_data)
+{
+	struct compressor *c = worker_data;
+
+	zlib_deflateEnd(&c->zlib);
+	kvfree(c);
+}
+
+/* Returns the size of the member that it writes to @out, or 0. */
+static size_t compress(z_stream *zlib, const struct chunk *chunk, u8 *out)
+{
+	const struct gzip_trailer trailer = {
+		.crc = cpu_to_le32(~crc32_le(~0, chunk->bytes, chunk->size)),
+		.size = cpu_to_le32(chunk->size),
+	};
+
+	zlib_deflateReset(zlib);
+	zlib->next_in = chunk->bytes;
+	zlib->avail_in = chunk->size;
+	zlib->next_out = out + sizeof(gzip_header);
+	zlib->avail_out = DEFLATED_MAX;
+	if (zlib_deflate(zlib, Z_FINISH) != Z_STREAM_END)
+		return 0;
+
+	memcpy(out, gzip_header, sizeof(gzip_header));
+	memcpy(zlib->next_out, &trailer, sizeof(trailer));
+	return zlib->next_out + sizeof(trailer) - out;
+}
+
+static bool was_read(const struct member *member)
+{
+	bool read;
+
+	spin_lock(&offer_lock);
+	read = members_read > member->number;
+	spin_unlock(&offer_lock);
+	return read;
+}
+
+static void offer_until_read(struct member *member)
+{
+	spin_lock(&offer_lock);
+	list_add_tail(&member->link, &offers);
+	spin_unlock(&offer_lock);
+	wake_up_all(&offers_changed);
+
+	/* An idle wait, since a reader that never comes is neither load nor a hang. */
+	wait_event_idle(offers_changed, was_read(member) || tpool_should_stop());
+
+	spin_lock(&offer_lock);
+	list_del(&member->link);
+	spin_unlock(&offer_lock);
+}
+
+/* An accepted chunk reaches exactly one of chunk_run() and chunk_drop(). */
+static void chunk_run(struct tpool_task *task)
+{
+	struct chunk *chunk = container_of(task, struct chunk, work.task);
+	struct compressor *c = tpool_worker_data();
+
+	c->member.number = chunk->number;
+	c->member.last = chunk->last;
+	c->member.size = compress(&c->zlib, chunk, c->member.bytes);
+	kfree(chunk);
+	offer_until_read(&c->member);
+}
+
+static void chunk_drop(struct tpool_task *task, enum tpool_drop_reason why)
+{
+	kfree(container_of(task, struct chunk, work.task));
+}
+
+static struct chunk *chunk_new(u64 number)
+{
+	struct chunk *chunk = kzalloc(sizeof(*chunk), GFP_KERNEL);
+
+	if (chunk)
+		chunk->number = number;
+	return chunk;
+}
+
+/* On an error nothing has changed, so the write can be restarted. */
+static int submit_full_chunk(void)
+{
+	struct chunk *next = chunk_new(filling->number + 1);
+	int err;
+
+	if (!next)
+		return -ENOMEM;
+
+	/* Unlike the block policy, this lets any signal end the wait for room. */
+	tpool_task_init(&filling->work.task, chunk_run, chunk_drop);
+	err = tpool_submit_timeout(pool, &filling->work.task, MAX_SCHEDULE_TIMEOUT);
+	if (err) {
+		kfree(next);
+		return err;
+	}
+	filling = next;
+	return 0;
+}
+
+/*
+ * Closing a file can neither wait nor fail. A timed task is admitted even to a
+ * full queue, and STREAM_BUSY sees to it that there is only one of these.
+ */
+static void submit_last_chunk(void)
+{
+	filling->last = true;
+	tpool_timed_task_init(&filling->work, chunk_run, chunk_drop);
+	if (WARN_ON(tpool_schedule(pool, &filling->work, 0)))
+		kfree(filling);
+	filling = NULL;
+}
+
+static ssize_t fill_chunk(const char __user *buf, size_t count)
+{
+	if (filling->size == CHUNK_SIZE) {
+		int err = submit_full_chunk();
+
+		if (err)
+			return err;
+	}
+	count = min_t(size_t, count, CHUNK_SIZE - filling->size);
+	if (copy_from_user(filling->bytes + filling->size, buf, count))
+		return -EFAULT;
+	filling->size += count;
+	return count;
+}
+
+static ssize_t gzip_write(struct file *file, const char __user *buf, size_t count, loff_t *pos)
+{
+	size_t written = 0;
+	ssize_t ret = 0;
+
+	if (mutex_lock_interruptible(&writer_mutex))
+		return -ERESTARTSYS;
+	while (written < count) {
+		ret = fill_chunk(buf + written, count - written);
+		if (ret < 0)
+			break;
+		written += ret;
+	}
+	mutex_unlock(&writer_mutex);
+	return written ?: ret;
+}
+
+static struct member *next_member(void)
+{
+	struct member *member, *next = NULL;
+
+	spin_lock(&offer_lock);
+	list_for_each_entry(member, &offers, link)
+		if (member->number == members_read)
+			next = member;
+	spin_unlock(&offer_lock);
+	return next;
+}
+
+/* Gives @member back to its worker. */
+static void finish_member(const struct member *member)
+{
+	read_offset = 0;
+	read_ended = member->last;
+
+	spin_lock(&offer_lock);
+	members_read++;
+	spin_unlock(&offer_lock);
+	wake_up_all(&offers_changed);
+
+	if (read_ended)
+		clear_bit_unlock(STREAM_BUSY, &busy);
+}
+
+static ssize_t read_member(char __user *buf, size_t count)
+{
+	struct member *member;
+
+	if (wait_event_interruptible(offers_changed, next_member()))
+		return -ERESTARTSYS;
+	member = next_member();
+	if (!member->size)
+		return -EIO;
+
+	count = min(count, member->size - read_offset);
+	if (copy_to_user(buf, member->bytes + read_offset, count))
+		return -EFAULT;
+	read_offset += count;
+	if (read_offset == member->size)
+		finish_member(member);
+	return count;
+}
+
+static ssize_t gzip_read(struct file *file, char __user *buf, size_t count, loff_t *pos)
+{
+	ssize_t ret = 0;
+
+	if (mutex_lock_interruptible(&reader_mutex))
+		return -ERESTARTSYS;
+	if (count && !read_ended)
+		ret = read_member(buf, count);
+	mutex_unlock(&reader_mutex);
+	return ret;
+}
+
+/* Opening and closing need no mutex: the busy bit excludes every other user. */
+static int open_writer(void)
+{
+	if (test_and_set_bit_lock(STREAM_BUSY, &busy))
+		return -EBUSY;
+
+	/* Every earlier member has been read, so this count stands still. */
+	filling = chunk_new(members_read);
+	if (!filling) {
+		clear_bit_unlock(STREAM_BUSY, &busy);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static int open_reader(void)
+{
+	if (test_and_set_bit_lock(READER_BUSY, &busy))
+		return -EBUSY;
+	read_ended = false;
+	return 0;
+}
+
+static int gzip_open(struct inode *inode, struct file *file)
+{
+	stream_open(inode, file);
+	switch (file->f_flags & O_ACCMODE) {
+	case O_WRONLY:
+		return open_writer();
+	case O_RDONLY:
+		return open_reader();
+	default:
+		/* Only closing ends the input, so this file could never read the end. */
+		return -EINVAL;
+	}
+}
+
+static int gzip_release(struct inode *inode, struct file *file)
+{
+	if (file->f_mode & FMODE_WRITE)
+		submit_last_chunk();
+	else
+		clear_bit_unlock(READER_BUSY, &busy);
+	return 0;
+}
+
+static const struct file_operations gzip_fops = {
+	.owner = THIS_MODULE,
+	.open = gzip_open,
+	.release = gzip_release,
+	.read = gzip_read,
+	.write = gzip_write,
+};
+
+static struct miscdevice gzip_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &gzip_fops,
+};
+
+static const struct tpool_ops gzip_pool_ops = {
+	.worker_start = compressor_start,
+	.worker_stop = compressor_stop,
+};
+
+static int __init gzip_init(void)
+{
+	/*
+	 * Chunks must start in order, or every worker could be waiting with a
+	 * late member while the one that the reader needs is still queued.
+	 * Hence a locked FIFO, and the growth rule under which no task passes it.
+	 */
+	const struct tpool_config config = {
+		.max_size = min_t(unsigned int, num_online_cpus(), TPOOL_MAX_THREADS),
+		.keepalive_ms = 10 * MSEC_PER_SEC,
+		.queue_capacity = QUEUED_CHUNKS,
+		.growth = TPOOL_GROWTH_THREADS_FIRST,
+		.flags = TPOOL_LOCK_QUEUE,
+		.ops = &gzip_pool_ops,
+	};
+	int err;
+
+	pool = tpool_create(&config, "gzip");
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+
+	err = misc_register(&gzip_device);
+	if (err)
+		tpool_destroy(pool);
+	return err;
+}
+module_init(gzip_init);
+
+static void __exit gzip_exit(void)
+{
+	misc_deregister(&gzip_device);
+
+	/* No file is open, but unread output may still hold workers and the queue. */
+	tpool_shutdown_now(pool);
+	wake_up_all(&offers_changed);
+	tpool_destroy(pool);
+}
+module_exit(gzip_exit);
+
+MODULE_DESCRIPTION("A parallel gzip device built on tpool");
+MODULE_LICENSE("GPL");
