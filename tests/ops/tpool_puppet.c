@@ -17,6 +17,7 @@ struct puppet {
 	struct list_head link;		/* under the module's parameter lock */
 	struct tpool *pool;
 	struct completion released;
+	struct job *last;		/* the newest, which is gone once it has run */
 	char name[TPOOL_NAME_SIZE];
 };
 
@@ -52,7 +53,7 @@ static void puppet_drop(struct tpool_task *task, enum tpool_drop_reason why)
 	puppet_quick(task);
 }
 
-static int submit(struct puppet *puppet, tpool_run_fn run, unsigned int count, bool cancel)
+static int submit(struct puppet *puppet, tpool_run_fn run, unsigned int count)
 {
 	while (count--) {
 		struct job *job = kmalloc(sizeof(*job), GFP_KERNEL);
@@ -63,14 +64,28 @@ static int submit(struct puppet *puppet, tpool_run_fn run, unsigned int count, b
 		job->puppet = puppet;
 		tpool_task_init(&job->task, run, puppet_drop);
 		err = tpool_submit(puppet->pool, &job->task);
-		if (err || (cancel && tpool_cancel(puppet->pool, &job->task)))
+		if (err) {
 			kfree(job);
-		if (err)
 			return err;
+		}
+		puppet->last = job;
 	}
 	return 0;
 }
 
+/* Only while no worker is free: a job that ran would be gone. */
+static int cancel_last(struct puppet *puppet)
+{
+	struct job *job = puppet->last;
+
+	puppet->last = NULL;
+	if (!job || !tpool_cancel(puppet->pool, &job->task))
+		return -ESRCH;
+	kfree(job);
+	return 0;
+}
+
+/* The name "default" gives a puppet on the shared pool. */
 static int create(const char *name, unsigned int flags)
 {
 	struct tpool_config config = TPOOL_FIXED(1);
@@ -79,7 +94,10 @@ static int create(const char *name, unsigned int flags)
 	if (!puppet)
 		return -ENOMEM;
 	config.flags = flags;
-	puppet->pool = tpool_create(&config, "%s", name);
+	if (!strcmp(name, "default"))
+		puppet->pool = tpool_default;
+	else
+		puppet->pool = tpool_create(&config, "%s", name);
 	if (IS_ERR(puppet->pool)) {
 		int err = PTR_ERR(puppet->pool);
 
@@ -95,7 +113,10 @@ static int create(const char *name, unsigned int flags)
 static void destroy(struct puppet *puppet)
 {
 	complete_all(&puppet->released);
-	tpool_destroy(puppet->pool);
+	if (puppet->pool == tpool_default)
+		tpool_flush(puppet->pool);
+	else
+		tpool_destroy(puppet->pool);
 	list_del(&puppet->link);
 	kfree(puppet);
 }
@@ -103,14 +124,15 @@ static void destroy(struct puppet *puppet)
 static int obey(struct puppet *puppet, const char *verb, unsigned int count)
 {
 	if (!strcmp(verb, "quick"))
-		return submit(puppet, puppet_quick, count, false);
+		return submit(puppet, puppet_quick, count);
 	if (!strcmp(verb, "nap"))
-		return submit(puppet, puppet_nap, count, false);
+		return submit(puppet, puppet_nap, count);
 	if (!strcmp(verb, "stick"))
-		return submit(puppet, puppet_stuck, count, false);
-	/* Only while every worker is stuck: a job that ran would be gone. */
+		return submit(puppet, puppet_stuck, count);
 	if (!strcmp(verb, "cancel"))
-		return submit(puppet, puppet_quick, count, true);
+		return submit(puppet, puppet_quick, 1) ?: cancel_last(puppet);
+	if (!strcmp(verb, "cancel_last"))
+		return cancel_last(puppet);
 	if (!strcmp(verb, "drain"))
 		return tpool_drain(puppet->pool);
 

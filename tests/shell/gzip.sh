@@ -69,6 +69,11 @@ assert_open_fails() {
 	assert_match "$(sh -c "exec 3$1$DEVICE" 2>&1)" "$2"
 }
 
+# Without -q, a process that ends meanwhile would fail grep in spite of a match.
+has_no_workers() {
+	! grep -qs '^tp/gzip/' /proc/[0-9]*/comm
+}
+
 writer_is_stopped() {
 	grep -q '^State:.*stopped' "/proc/$writer/status"
 }
@@ -119,7 +124,7 @@ test_killing_the_stalled_writer_and_rmmod_leave_nothing() {
 	rmmod tpool_gzip
 	assert [ ! -e "$GZIP" ]
 	assert [ ! -e $DEVICE ]
-	assert_fails grep -s '^tp/gzip/' /proc/[0-9]*/comm
+	wait_until has_no_workers
 	assert_eq "$(grep -c . /proc/modules)" 1 "the number of modules"
 	assert_file /sys/module/tpool/refcnt 0
 }

@@ -5,7 +5,7 @@
 # insmod and rmmod, of tpool and of its clients.
 
 no_tpool_threads() {
-	! grep -qsE '^(tp/|tpool)' /proc/[0-9]*/comm
+	! grep -qsE '^(tp/|tpool|kworker/R-tpool)' /proc/[0-9]*/comm
 }
 
 test_loading_makes_the_default_pool_and_no_worker() {
@@ -21,6 +21,7 @@ test_unloading_leaves_nothing_and_can_be_repeated() {
 		load tpool
 		echo 1 >"$POOLS/default/prestart"
 		wait_for_file "$POOLS/default/stats/spawned" "$(nproc)"
+		assert_fails no_tpool_threads
 		rmmod tpool
 		assert [ ! -e "$POOLS" ]
 		assert [ ! -e /sys/kernel/debug/tpool ]
@@ -28,21 +29,29 @@ test_unloading_leaves_nothing_and_can_be_repeated() {
 	done
 }
 
-test_unloading_while_workers_are_being_created() {
+# The suite "unload" has workers that are still being created.
+test_unloading_ends_many_workers() {
 	load tpool core_size=200
 	echo 1 >"$POOLS/default/prestart"
+	wait_for_file "$POOLS/default/stats/spawned" 200
 	rmmod tpool
 	wait_until no_tpool_threads
 }
 
+# Fails if anything but the unloading stopped it.
+use_files_until_unloaded() {
+	while echo 2 >"$POOLS/default/core_size" && read_file "$POOLS/default/stats/threads"; do
+		: >/tmp/writing
+	done
+	! file_is /sys/module/tpool/initstate live
+}
+
 test_unloading_while_settings_are_read_and_written() {
 	load tpool
-	while echo 2 >"$POOLS/default/core_size" && : >/tmp/writing; do
-		cat "$POOLS/default/stats/threads" >/dev/null || break
-	done 2>/dev/null &
+	use_files_until_unloaded 2>/dev/null &
 	wait_until [ -e /tmp/writing ]
 	rmmod tpool
-	wait
+	assert wait $!
 	rm /tmp/writing
 	assert [ ! -e "$POOLS" ]
 }
