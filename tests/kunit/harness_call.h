@@ -3,6 +3,7 @@
 #ifndef _TPOOL_HARNESS_CALL_H
 #define _TPOOL_HARNESS_CALL_H
 
+#include <linux/interrupt.h>
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
@@ -23,7 +24,7 @@ struct call {
 	struct list_head link;
 	struct task_struct *thread;
 	struct irq_work hardirq;
-	struct work_struct softirq;
+	struct tasklet_struct softirq;
 };
 
 static inline struct call *call_new(struct kunit *test, call_fn fn, struct tpool *pool, void *arg)
@@ -129,9 +130,9 @@ static inline long call_in_hardirq(struct kunit *test, call_fn fn, struct tpool 
 	return call->result;
 }
 
-static inline void call_softirq(struct work_struct *work)
+static inline void call_softirq(struct tasklet_struct *tasklet)
 {
-	struct call *call = container_of(work, struct call, softirq);
+	struct call *call = container_of(tasklet, struct call, softirq);
 
 	KUNIT_EXPECT_TRUE(call->test, in_serving_softirq());
 	call_make(call);
@@ -141,9 +142,10 @@ static inline long call_in_softirq(struct kunit *test, call_fn fn, struct tpool 
 {
 	struct call *call = call_new(test, fn, pool, arg);
 
-	INIT_WORK(&call->softirq, call_softirq);
-	queue_work(system_bh_wq, &call->softirq);
-	flush_work(&call->softirq);
+	tasklet_setup(&call->softirq, call_softirq);
+	tasklet_schedule(&call->softirq);
+	/* This lets it run first. */
+	tasklet_kill(&call->softirq);
 	return call->result;
 }
 

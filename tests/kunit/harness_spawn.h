@@ -32,6 +32,8 @@ static inline int spawn_faults_hook(struct tpool *pool)
 
 static inline void spawn_faults_install(struct kunit *test, struct tpool *pool)
 {
+	if (!IS_ENABLED(CONFIG_KUNIT))
+		kunit_skip(test, "tpool has no test hooks on a stock kernel");
 	spawn_faults.test = test;
 	spawn_faults.pool = pool;
 	/* A creation that sees the hook sees its settings. */
@@ -40,7 +42,8 @@ static inline void spawn_faults_install(struct kunit *test, struct tpool *pool)
 
 static inline void spawn_faults_remove(void)
 {
-	WRITE_ONCE(tpool_spawn_hook, NULL);
+	if (IS_ENABLED(CONFIG_KUNIT))
+		WRITE_ONCE(tpool_spawn_hook, NULL);
 	spawn_faults = (struct spawn_faults){};
 }
 

@@ -4,6 +4,7 @@
  * result, statistic and callback. A seed always gives the same calls.
  */
 
+#include <linux/hash.h>
 #include <linux/prandom.h>
 
 #include "harness.h"

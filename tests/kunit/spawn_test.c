@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// not-on: 6.1 6.12-rt
 /* Thread creation that fails or hangs, and the pools that must not need it. */
 
 #include "harness.h"
