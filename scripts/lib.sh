@@ -57,13 +57,19 @@ need() {
 	apt-get update && apt-get install ${missing[*]}"
 }
 
+# is_user_mode KERNEL: it is User Mode Linux, a program that needs no QEMU.
+is_user_mode() {
+	[[ $1 = um || $1 = um-debug ]]
+}
+
 # need_guest KERNEL: all that it takes to build for it and boot it, asked for at once.
 need_guest() {
 	local packages=(gcc make rsync cpio pahole libelf1)
 
 	case $1 in
 	arm64) packages+=(gcc-aarch64-linux-gnu qemu-system-arm) ;;
-	debug | kcsan) packages+=(flex bison bc libc6-dev libelf-dev perl xz-utils python3) ;;&
+	debug | kcsan | um*) packages+=(flex bison bc libc6-dev libelf-dev perl xz-utils python3) ;;&
+	um*) packages+=(busybox-static) ;;
 	*) packages+=(qemu-system-x86 busybox-static) ;;
 	esac
 	need "${packages[@]}"

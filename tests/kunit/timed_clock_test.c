@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // guest: --icount --cpus 1 --memory 256
+// not-on: um-debug
 /*
  * What timed tasks do with the clock and its interrupts. This guest's clock
  * counts instructions and skips idle time, so upper bounds on time hold however

@@ -5,6 +5,7 @@
 #
 # slow: debug
 # modules: tests/faults/tpool_burst tests/faults/tpool_flood tests/faults/tpool_unplug
+# not-on: um um-debug
 # files: tests/faults/scenario.sh
 
 # shellcheck source=tests/faults/scenario.sh

@@ -4,6 +4,7 @@
 # System sleep and signals, for pools and for the processes that wait in them.
 #
 # modules: tests/faults/tpool_sleeper
+# not-on: um um-debug
 # files: tests/faults/scenario.sh
 
 # shellcheck source=tests/faults/scenario.sh
