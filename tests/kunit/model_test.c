@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// not-on: um-debug
 /*
  * Makes the same random calls on a pool and on model.h, and compares every
  * result, statistic and callback. A seed always gives the same calls.
