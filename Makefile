@@ -39,6 +39,6 @@ coverage: ## measure which of the module's lines the tests run
 
 help: ## list these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
-	@echo 'Kernels: 6.1 6.12 6.12-rt backports arm64 debug kcsan'
+	@echo 'Kernels: 6.1 6.12 6.12-rt backports arm64 debug kcsan um um-debug'
 
 include $(wildcard mk/*.mk)

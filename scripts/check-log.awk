@@ -13,7 +13,7 @@
 BEGIN {
 	HEADLINE = "WARNING:|[^A-Z]BUG[: ]|UBSAN:|Oops|Kernel panic|general protection fault|" \
 		   "INFO: (task|trying|rcu|possible)|ODEBUG:|list_(add|del) corruption|" \
-		   "kmemleak: .*(new suspected|disabled)|guest: (hang|leak)"
+		   "kmemleak: .*(new suspected|disabled)|guest: (hang|leak|blind)"
 	REPORT_LINES = 70
 }
 

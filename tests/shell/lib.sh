@@ -10,10 +10,12 @@
 #
 #   # modules: DIR/NAME ...   built, and put in /modules
 #   # files: PATH ...         put in /files
+#   # files-from: PATH ...    scripts that each make such a file, and print its path
 #   # kernels: NAME ...       the only kernels that it runs on
 #   # not-on: NAME ...        kernels that it does not run on
-#   # guest: OPTION ...       for scripts/guest; gives it a boot of its own
-#   # slow: NAME ...          the kernels on which it runs only when asked for
+#   # guest: OPTION ...       for scripts/guest; suites with the same line share a boot
+#   # alone: REASON           it shares its boot with no other suite
+#   # slow: NAME ...          the kernels on which SUITE=quick leaves it out
 #
 # Patterns are extended regular expressions. Starting a program is slow under
 # the sanitizers, so these helpers keep to the shell's builtins where they can.
@@ -141,7 +143,7 @@ assert_no_log() {
 # comes meanwhile must match too. Returns COMMAND's status. A KUnit suite does
 # the same with pr_info("expect-warning: PATTERN\n") and, afterwards,
 # pr_info("expect-warning-end\n"). Lockdep reports only once, so a suite that
-# provokes it needs a boot of its own.
+# provokes it needs an "alone:" line.
 expect_warning() {
 	_pattern=$1
 	_status=0

@@ -5,6 +5,7 @@
 #
 # kernels: debug
 # guest: --cpus 1 --memory 256
+# alone: it switches lockdep off
 # slow: debug
 # modules: tests/faults/tpool_careless
 # files: tests/faults/scenario.sh
