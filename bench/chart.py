@@ -4,53 +4,56 @@
 from pathlib import Path
 
 import matplotlib  # type: ignore[import]
+from matplotlib.axes import Axes  # type: ignore[import]
 from matplotlib.figure import Figure  # type: ignore[import]
 
-from samples import RIVALS, Samples, Series
-from tables import CLOCKS, number
+from samples import CLOCKS, Clock, Series
+from tables import NAMES, number
 
-OURS, THEIRS = "#1f6fb2", "#a9b0b8"
-LABELS = {"tpool": "tpool", "tpool-batch": "tpool, batches of 16",
-          "tpool-poll": "tpool, poll_us=20", **RIVALS}
+# For the cores near, and far.
+OURS, THEIRS = ("#1f6fb2", "#8fbbe0"), ("#7d858e", "#c5cad0")
+# A thread per task would flatten the other bars.
+DRAWN = [rival for rival in NAMES if rival not in ("thread", "tpool-batch")]
+MOST_PANELS = 4
 
-# Title, the workload's series for tpool, unit, and what to divide by for it.
-PANELS = [
-    ("Empty task", Series("empty", 2, "tpool", "task_ns"), "ns per task", 1),
-    ("64 tasks and a flush", Series("rounds", 2, "tpool", "task_ns"), "ns per task", 1),
-    ("Overhead on a 10 µs task", Series("overhead", 10, "tpool", "percent"), "%", 1),
-    ("Submit and wait, p50", Series("roundtrip", 2, "tpool", "p50_ns"), "µs", 1e3),
-    ("64 sleepers, from no threads", Series("burst", 64, "tpool", "total_ns"), "ms", 1e6),
-    ("Empty tasks, 2 producers", Series("producers", 2, "tpool", "task_ns"), "ns per task", 1),
-]
+PANELS = {
+    "Empty tasks from 1 producer": Series("producers", 1, "tpool"),
+    "Empty tasks from 2 producers": Series("producers", 2, "tpool"),
+    "Submit and wait": Series("roundtrip", 2, "tpool", "p50_ns"),
+    "10 µs tasks from 1 producer": Series("work", 10, "tpool"),
+    "Empty tasks": Series("empty", 2, "tpool"),
+    "64 tasks and a flush": Series("rounds", 2, "tpool"),
+}
 
 
-def draw(samples: Samples, path: Path) -> None:
-    panels = [panel for panel in PANELS if panel[1] in samples]
-    if not panels:
+def draw_panel(axes: Axes, clock: Clock, series: Series) -> None:
+    rivals = [rival for rival in DRAWN if series._replace(rival=rival) in clock.series()]
+    height = 0.84 / len(clock.views)
+    for row, rival in enumerate(rivals):
+        for index, view in enumerate(clock.views):
+            if value := view.value(series._replace(rival=rival)):
+                middle = row - 0.42 + (index + 0.5) * height
+                shades = OURS if rival.startswith("tpool") else THEIRS
+                axes.barh(middle, value, height, color=shades[index], clip_on=False)
+                axes.text(value, middle, f" {number(value)}", va="center", fontsize=8)
+    axes.set_yticks(range(len(rivals)), [NAMES[rival] for rival in rivals])
+    axes.set(xticks=[], ylim=(len(rivals) - 0.5, -0.5), xmargin=0.15)
+    axes.tick_params(left=False)
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
+
+
+def draw(clock: Clock, path: Path) -> None:
+    titles = [title for title in PANELS if PANELS[title] in clock.series()][:MOST_PANELS]
+    if not titles:
         raise ValueError("none of the chart's workloads was measured")
-    lines = (len(panels) + 1) // 2
-    matplotlib.rcParams.update({"font.size": 9, "svg.hashsalt": "tpool"})
-    figure = Figure(figsize=(9, 0.5 + 1.9 * lines), layout="constrained", facecolor="white")
-    figure.suptitle("What running a task costs: shorter is better", fontsize=12, weight="bold")
+    lines = (len(titles) + 1) // 2
+    matplotlib.rcParams.update({"font.size": 9, "svg.hashsalt": "tpool", "svg.fonttype": "none"})
+    figure = Figure(figsize=(9, 0.5 + 2.6 * lines), layout="constrained", facecolor="white")
+    shades = "; dark with the cores near, light with them far" if len(clock.views) > 1 else ""
+    figure.suptitle(f"ns per task ({CLOCKS[clock.name]}): shorter is better{shades}")
 
-    for place, (title, series, unit, divisor) in enumerate(panels, 1):
-        values = {rival: samples.value(series._replace(rival=rival)) / divisor
-                  for rival in LABELS if series._replace(rival=rival) in samples}
-        # A thread per task is so dear that, drawn whole, it would flatten the others.
-        edge = 1.45 * max(value for rival, value in values.items() if rival != "thread")
+    for place, title in enumerate(titles, 1):
         axes = figure.add_subplot(lines, 2, place)
-        for row, (rival, value) in enumerate(values.items()):
-            axes.barh(row, min(value, edge), color=THEIRS if rival in RIVALS else OURS)
-            if value > 0.85 * edge:
-                text = f"{number(value)} (off the scale) " if value > edge else f"{number(value)} "
-                axes.text(min(value, edge), row, text, ha="right", va="center")
-            else:
-                axes.text(value, row, f" {number(value)}", va="center")
-        axes.set_yticks(range(len(values)), [LABELS[rival] for rival in values])
-        axes.set(xlim=(0, edge), xticks=[], ylim=(len(values) - 0.5, -0.5))
-        axes.tick_params(length=0)
-        axes.spines[["top", "right", "bottom"]].set_visible(False)
         axes.set_title(title, loc="left", fontsize=10, weight="bold")
-        axes.set_xlabel(f"{unit} ({CLOCKS[samples.clocks[series.workload]]})", loc="left",
-                        color="#555555")
+        draw_panel(axes, clock, PANELS[title])
     figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -7,7 +7,7 @@
 #include "bench.h"
 
 /* A worker is asleep some time after its last task, and nothing tells when. */
-#define SETTLE_MS	4
+#define SETTLE_US	4000
 
 static void hold_worker(struct bench_task *task)
 {
@@ -71,8 +71,21 @@ struct executor *executor_create(const struct rival *rival, unsigned int workers
 		return ERR_PTR(err);
 	}
 	executor_release(e);
-	msleep(SETTLE_MS);
+	usleep_range(SETTLE_US, 2 * SETTLE_US);
 	return e;
+}
+
+static unsigned int submit_holders(struct executor *e)
+{
+	const struct executor_ops *ops = e->rival->ops;
+	unsigned int i;
+
+	if (!ops->submit_on)
+		return executor_submit(e, e->count, e->workers);
+	for (i = 0; i < e->workers; i++)
+		if (!ops->submit_on(e, &e->tasks[e->count + i], bench_cpu(i)))
+			break;
+	return i;
 }
 
 /* Keeps every worker busy until executor_release(), unless it fails. */
@@ -82,7 +95,7 @@ int executor_hold(struct executor *e)
 
 	init_completion(&e->held);
 	init_completion(&e->released);
-	accepted = executor_submit(e, e->count, e->workers);
+	accepted = submit_holders(e);
 	if (accepted < e->workers) {
 		executor_release(e);
 		return -EAGAIN;

@@ -45,11 +45,11 @@ static int measure_round_trip(const struct sample *s)
 	e->context = &answered;
 
 	for (i = 0; i < e->count; i++) {
-		start = ktime_get();
+		start = stopwatch_start();
 		if (!executor_submit(e, i, 1))
 			break;
 		wait_for_completion(&answered);
-		e->tasks[i].stamp = ktime_get() - start;
+		e->tasks[i].stamp = stopwatch_stop(start);
 	}
 	executor_flush(e);
 	report_percentiles(s, e, e->count);
@@ -72,7 +72,7 @@ static void burst_body(struct bench_task *task)
 static int time_burst(const struct sample *s)
 {
 	struct executor *e = executor_create_cold(s->rival, s->size, s->size, burst_body);
-	ktime_t start = ktime_get();
+	ktime_t start = stopwatch_start();
 	int err;
 
 	if (IS_ERR(e))
@@ -84,7 +84,7 @@ static int time_burst(const struct sample *s)
 	}
 	executor_submit(e, 0, e->count);
 	executor_flush(e);
-	sample_report(s, "total_ns", ktime_get() - start, 1);
+	sample_report(s, "total_ns", stopwatch_stop(start), 1);
 	return executor_finish(e);
 }
 
@@ -247,7 +247,7 @@ const struct workload latency_workloads[] = {
 	{
 		.name = "roundtrip",
 		.measure = measure_round_trip,
-		.rivals = AGAINST_ALL(&rival_tpool, &rival_poll),
+		.rivals = WITH_SHARDS(AGAINST_ALL, &rival_tpool, &rival_poll),
 		.sizes = { BENCH_WORKERS },
 		.rounds = 3,
 	}, {

@@ -16,13 +16,24 @@
 #define OUTPUT_BYTES	SZ_64K
 #define SLOW_DIVISOR	20
 
+static unsigned int only_size;
+module_param(only_size, uint, 0644);
+MODULE_PARM_DESC(only_size, "Measure only this one of a workload's sizes; 0 for all");
+
+static bool only_tpool;
+module_param(only_tpool, bool, 0644);
+MODULE_PARM_DESC(only_tpool, "Leave out the rivals");
+
+static bool time_line;
+module_param(time_line, bool, 0644);
+MODULE_PARM_DESC(time_line, "Time a cache line's round trip before and after each sample");
+
 static DEFINE_MUTEX(one_at_a_time);
 static struct dentry *directory;
 
-/* Consecutive values of @index take the CPUs in turn. */
 struct task_struct *bench_run_pinned(int (*fn)(void *data), void *data, unsigned int index)
 {
-	return kthread_run_on_cpu(fn, data, cpumask_local_spread(index, NUMA_NO_NODE), "bench/%u");
+	return kthread_run_on_cpu(fn, data, bench_cpu(index), "bench/%u");
 }
 
 unsigned int sample_count(const struct sample *s, unsigned int count)
@@ -32,9 +43,30 @@ unsigned int sample_count(const struct sample *s, unsigned int count)
 
 void sample_report(const struct sample *s, const char *metric, s64 total, u64 divisor)
 {
-	if (s->round)
-		seq_printf(s->out, "%s,%u,%s,%s,%llde-3\n", s->workload->name, s->size,
-			   s->rival->name, metric, div64_s64(total * 1000, divisor));
+	if (!s->round)
+		return;
+	seq_printf(s->out, "%s,%u,%s,%s,%llde-3\n", s->workload->name, s->size, s->rival->name,
+		   metric, div64_s64(total * 1000, divisor));
+	bench_mark(MARK_REPORT);
+}
+
+static void report_line(const struct sample *s)
+{
+	if (time_line && s->round && num_online_cpus() > 1)
+		sample_report(s, "line_ns", line_round_trip_ns(), 1);
+}
+
+static int take_sample(const struct sample *s)
+{
+	int err;
+
+	if (only_tpool && !s->rival->ops->is_tpool)
+		return 0;
+	report_line(s);
+	bench_mark(MARK_FORGET);
+	err = s->workload->measure(s);
+	report_line(s);
+	return err;
 }
 
 /* The rivals take turns, and a different one opens each round. */
@@ -52,7 +84,7 @@ static int run_rounds(struct sample *s)
 			if (fatal_signal_pending(current))
 				return -EINTR;
 			s->rival = workload->rivals[(s->round + turn) % rivals];
-			err = workload->measure(s);
+			err = take_sample(s);
 			if (err) {
 				pr_err("tpool_bench: %s failed on %s: %pe\n", workload->name,
 				       s->rival->name, ERR_PTR(err));
@@ -74,7 +106,8 @@ static int workload_show(struct seq_file *out, void *unused)
 		return err;
 	for (i = 0; !err && i < BENCH_MAX_SIZES && s.workload->sizes[i]; i++) {
 		s.size = s.workload->sizes[i];
-		err = run_rounds(&s);
+		if (!only_size || only_size == s.size)
+			err = run_rounds(&s);
 	}
 	mutex_unlock(&one_at_a_time);
 	return err;
@@ -106,6 +139,7 @@ static int __init bench_init(void)
 		return PTR_ERR(directory);
 
 	add_workloads(throughput_workloads);
+	add_workloads(work_workloads);
 	add_workloads(latency_workloads);
 	add_workloads(footprint_workloads);
 	add_workloads(scale_workloads);

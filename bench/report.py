@@ -7,54 +7,67 @@ import re
 import sys
 from pathlib import Path
 
+import samples
 import tables
-from samples import Samples
+from samples import CLOCKS, Clock
+
+PLACE = re.compile(r"(<!-- table: (\w+) (\w+) -->\n).*?(?=<!-- end -->)", re.DOTALL)
 
 
-def draw(samples: Samples, path: Path) -> None:
+def draw(clock: Clock, path: Path) -> None:
     import chart  # only a chart needs matplotlib
 
-    chart.draw(samples, path)
+    chart.draw(clock, path)
 
 
-def publish(samples: Samples, docs: Path) -> None:
+def publish(clocks: dict[str, Clock], docs: Path) -> None:
+    """Leaves the tables of a clock that was not measured as they are."""
+    def fill(place: re.Match[str]) -> str:
+        marker, clock, name = place.groups()
+        if clock not in clocks:
+            return place[0]
+        table = tables.render(tables.TABLES[name][1](clocks[clock]))
+        if not table:
+            raise ValueError(f"nothing was measured for the table '{clock} {name}'")
+        return f"{marker}\n{table}\n"
+
     manual = docs / "performance.md"
-    text = manual.read_text()
-    for name in tables.TABLES:
-        table = tables.render(name, samples)
-        if not table and name != "losses":
-            raise ValueError(f"nothing was measured for the table '{name}'")
-        marked = re.search(f"<!-- table: {name} -->\n(.*?)<!-- end -->", text, re.DOTALL)
-        if not marked:
-            raise ValueError(f"{manual} has no place for the table '{name}'")
-        table = table or "None in this run.\n"
-        text = f"{text[:marked.start(1)]}\n{table}\n{text[marked.end(1):]}"
-    draw(samples, docs / "bench.svg")
-    samples.write(docs / "bench.csv")
+    text = PLACE.sub(fill, manual.read_text())
+    if "native" in clocks:
+        draw(clocks["native"], docs / "bench.svg")
     manual.write_text(text)
+
+
+def show(clock: Clock, brief: bool) -> None:
+    legend = CLOCKS[clock.name]
+    if clock.name == "icount":
+        legend += ": 1 ns is one instruction"
+    elif len(clock.views) > 1:
+        legend += ": with the cores near / far"
+    print(f"\n## {legend}")
+    chosen = [("Medians", tables.brief), tables.TABLES["places"]]
+    for title, rows in chosen if brief else tables.TABLES.values():
+        if table := tables.render(rows(clock)):
+            print(f"\n{title}\n\n{table}", end="")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("samples", type=Path, help="the output of bench/measure")
+    parser.add_argument("--brief", action="store_true", help="print a line for each series")
     parser.add_argument("--chart", type=Path, help="draw the chart in this SVG or PNG file")
     parser.add_argument("--publish", type=Path, metavar="DOCS",
-                        help="rewrite the manual's tables, samples and chart in this folder")
+                        help="rewrite the manual's tables and chart in this folder")
     arguments = parser.parse_args()
 
     try:
-        samples = Samples(arguments.samples)
-        for name, (title, _) in tables.TABLES.items():
-            if table := tables.render(name, samples):
-                print(f"\n{title}\n\n{table}", end="")
-        if set(samples.clocks.values()) != {"native"}:
-            print("\nAll emulated. On the instruction clock, 1 ns is one instruction.")
+        clocks = samples.read(arguments.samples)
+        for clock in clocks.values():
+            show(clock, arguments.brief)
         if arguments.chart:
-            draw(samples, arguments.chart)
+            draw(next(iter(clocks.values())), arguments.chart)
         if arguments.publish:
-            publish(samples, arguments.publish)
-    except KeyError as error:
-        sys.exit(f"error: {arguments.samples} lacks {error}")
+            publish(clocks, arguments.publish)
     except (OSError, ValueError) as error:
         sys.exit(f"error: {error}")
 

@@ -1,118 +1,111 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The benchmark's samples, and the comparisons drawn from them."""
+"""The benchmark's samples, sorted into those that may be compared."""
 
 import csv
-import math
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 COLUMNS = ["clock", "boot", "workload", "size", "rival", "metric", "value"]
+CLOCKS = {"native": "native", "icount": "emulated, instructions", "wall": "emulated, wall time"}
+
+# A cache line's round trip takes about 100 ns between cores that share a cache, or else 400.
+FAR_NS = 200
 
 
 class Series(NamedTuple):
     workload: str
     size: int
     rival: str
-    metric: str
+    metric: str = "task_ns"
 
 
-class Spread(NamedTuple):
-    median: float
-    low: float
-    high: float
+class View:
+    """The samples of one clock that were taken with the cores equally far apart."""
 
-    @staticmethod
-    def of(values: list[float]) -> "Spread":
-        return Spread(median(values), min(values), max(values))
+    def __init__(self, clock: str, place: str) -> None:
+        self.clock = clock
+        self.place = place
+        self.values: dict[Series, list[float]] = defaultdict(list)
+        self.line_ns: list[float] = []
 
-
-class Samples:
-    """Each series was measured on one clock, in one boot or several."""
-
-    def __init__(self, path: Path) -> None:
-        self.boots: dict[Series, dict[str, list[float]]] = {}
-        self.clocks: dict[str, str] = {}
-        self.rows: list[list[str]] = []
-        with path.open(newline="") as file:
-            for number, row in enumerate(csv.reader(file), 1):
-                try:
-                    if row and row != COLUMNS:
-                        self._add(row)
-                except ValueError as error:
-                    raise ValueError(f"{path}:{number}: not a sample: {error}") from error
-        if not self.rows:
-            raise ValueError(f"{path}: no samples")
-
-    def _add(self, row: list[str]) -> None:
-        clock, boot, workload, size, rival, metric, text = row
-        if clock not in ("icount", "wall", "native"):
-            raise ValueError(f"unknown clock '{clock}'")
-        if self.clocks.setdefault(workload, clock) != clock:
-            raise ValueError(f"{workload} was measured on two clocks")
-        series = Series(workload, int(size), rival, metric)
-        self.boots.setdefault(series, defaultdict(list))[boot].append(float(text))
-        self.rows.append(row[:-1] + [f"{float(text):.12g}"])
-
-    def write(self, path: Path) -> None:
-        with path.open("w", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows([COLUMNS] + self.rows)
-
-    def __contains__(self, series: Series) -> bool:
-        return series in self.boots
-
-    def of_workload(self, workload: str) -> list[Series]:
-        return [series for series in self.boots if series.workload == workload]
-
-    def value(self, series: Series) -> float:
+    def value(self, series: Series) -> float | None:
         """The median; but on the instruction clock, the unbound workqueue's best.
 
         Its cost flips between two levels from one round to the next.
         """
-        boots = self.boots[series].values()
-        if series.rival == "unbound" and self.clocks[series.workload] == "icount":
-            return min(min(values) for values in boots)
-        return median(median(values) for values in boots)
+        if series not in self.values:
+            return None
+        best = series.rival == "unbound" and self.clock == "icount"
+        return min(self.values[series]) if best else median(self.values[series])
 
-    def speedup(self, series: Series, rival: str) -> Spread:
-        """How many times the rival's cost is: over the boots, or over a lone boot's rounds."""
-        theirs = series._replace(rival=rival)
-        boots = self.boots[series]
-        if len(boots) > 1:
-            pairs = [(median(self.boots[theirs][boot]), median(boots[boot])) for boot in boots]
-        else:
-            pairs = [(self.value(theirs), own) for values in boots.values() for own in values]
-        return Spread.of([cost / own if own else math.inf for cost, own in pairs])
+    def speed(self, series: Series, rival: str) -> float | None:
+        """The rival's cost over that of the series."""
+        ours, theirs = self.value(series), self.value(series._replace(rival=rival))
+        return theirs / ours if ours and theirs and min(ours, theirs) > 0 else None
 
 
-@dataclass(frozen=True)
-class Headline:
-    """A row of the comparison, and the floors that tpool is held to there."""
+class Clock:
+    """All that was measured on one clock."""
 
-    title: str
-    series: Series
-    speedup: float = 0          # over the unbound workqueue
-    at_most: float = math.inf
-    beats: str = ""
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.by_place = {place: View(name, place) for place in ("near", "far", "")}
+        self.unplaced = 0   # the cores moved, or did not run at the same time
+
+    @property
+    def views(self) -> list[View]:
+        near, far, anywhere = self.by_place.values()
+        return [near, far] if near.values or far.values else [anywhere]
+
+    def series(self) -> list[Series]:
+        return list(dict.fromkeys(series for view in self.views for series in view.values))
+
+    def cell(self, figure: Callable[[View], float | None], show: Callable[[float], str]) -> str:
+        """A figure, or "near / far"; nothing if it was not measured."""
+        figures = [figure(view) for view in self.views]
+        if all(value is None for value in figures):
+            return ""
+        return " / ".join("-" if value is None else show(value) for value in figures)
+
+    def add(self, rows: list[tuple[Series, float]], before: float, after: float) -> None:
+        """A sample, and the round trips that were timed on either side of it."""
+        if not before or not after or (before < FAR_NS) != (after < FAR_NS):
+            self.unplaced += 1
+            return
+        view = self.by_place["near" if before < FAR_NS else "far"]
+        view.line_ns += [before, after]
+        for series, value in rows:
+            view.values[series].append(value)
 
 
-HEADLINES = [
-    Headline("empty task", Series("empty", 2, "tpool", "task_ns"), 3.0, 300, "kthread_worker"),
-    Headline("in batches of 16", Series("empty", 2, "tpool-batch", "task_ns"), 4.0),
-    Headline("64 tasks and a flush", Series("rounds", 2, "tpool", "task_ns"), 2.3),
-    Headline("overhead on 10 µs", Series("overhead", 10, "tpool", "percent"), at_most=3.5),
-    Headline("round trip p50", Series("roundtrip", 2, "tpool", "p50_ns"), 1.0),
-    Headline("with poll_us=20", Series("roundtrip", 2, "tpool-poll", "p50_ns"), 1.8),
-    Headline("burst of 64 sleepers", Series("burst", 64, "tpool", "total_ns"), 0.95),
-    Headline("1 producer", Series("producers", 1, "tpool", "task_ns"), 3.0),
-    Headline("2 producers", Series("producers", 2, "tpool", "task_ns"), 2.2),
-]
-
-RIVALS = {
-    "unbound": "unbound workqueue",
-    "percpu": "per-CPU workqueue",
-    "kthread_worker": "kthread_worker",
-    "thread": "thread per task",
-}
+def read(path: Path) -> dict[str, Clock]:
+    clocks: dict[str, Clock] = {}
+    before: float | None = None
+    sample: list[tuple[Series, float]] = []
+    with path.open(newline="") as file:
+        for number, row in enumerate(csv.reader(file), 1):
+            if not row or row == COLUMNS:
+                continue
+            try:
+                name, _, workload, size, rival, metric, text = row
+                series, value = Series(workload, int(size), rival, metric), float(text)
+                if name not in CLOCKS:
+                    raise ValueError(f"unknown clock '{name}'")
+            except ValueError as error:
+                raise ValueError(f"{path}:{number}: not a sample: {error}") from error
+            clock = clocks.setdefault(name, Clock(name))
+            if metric != "line_ns" and before is None:
+                clock.by_place[""].values[series].append(value)
+            elif metric != "line_ns":
+                sample.append((series, value))
+            elif before is None:
+                before = value
+            else:
+                clock.add(sample, before, value)
+                before, sample = None, []
+    if not clocks:
+        raise ValueError(f"{path}: no samples")
+    return {name: clocks[name] for name in CLOCKS if name in clocks}

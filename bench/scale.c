@@ -31,7 +31,7 @@ static struct probe probe;
 static void probe_start(void)
 {
 	probe.worst = 0;
-	probe.started = ktime_get();
+	probe.started = stopwatch_start();
 	hrtimer_setup(&probe.timer, probe_fire, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	hrtimer_start(&probe.timer, PROBE_PERIOD_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
@@ -44,7 +44,7 @@ static void probe_stop(const struct sample *s)
 
 static void probe_stop_and_time(const struct sample *s)
 {
-	sample_report(s, "task_ns", ktime_get() - probe.started, s->size);
+	sample_report(s, "task_ns", stopwatch_stop(probe.started), s->size);
 	probe_stop(s);
 }
 
@@ -76,11 +76,11 @@ static int with_held_workers(const struct sample *s, unsigned int count,
 
 static int queue_then_run(const struct sample *s, struct executor *e)
 {
-	ktime_t start = ktime_get();
+	ktime_t start = stopwatch_start();
 
 	submit_range(e, 0, e->count);
 	executor_release(e);
-	sample_report(s, "task_ns", ktime_get() - start, e->count);
+	sample_report(s, "task_ns", stopwatch_stop(start), e->count);
 	return executor_check(e, 0, e->count, 1, 0);
 }
 

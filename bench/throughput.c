@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a task costs, from its submit to the end of the flush that follows. */
-#include <linux/math64.h>
 #include <linux/slab.h>
 
 #include "bench.h"
@@ -8,20 +7,21 @@
 #define STREAM_TASKS		20000
 #define ROUND_TASKS		64
 #define ROUNDS			100
-#define BUSY_TASKS		2000
-#define CALIBRATION_SPINS	100000
-#define CALIBRATION_TRIES	5
 
 static s64 time_rounds(struct executor *e, unsigned int round_tasks)
 {
-	ktime_t start = ktime_get();
-	unsigned int first;
+	void (*wait)(struct bench_task *tasks, unsigned int count) = e->rival->ops->wait;
+	ktime_t start = stopwatch_start();
+	unsigned int first, accepted;
 
 	for (first = 0; first < e->count; first += round_tasks) {
-		executor_submit(e, first, round_tasks);
-		executor_flush(e);
+		accepted = executor_submit(e, first, round_tasks);
+		if (wait)
+			wait(e->tasks + first, accepted);
+		else
+			executor_flush(e);
 	}
-	return ktime_get() - start;
+	return stopwatch_stop(start);
 }
 
 static int measure_empty_tasks(const struct sample *s, unsigned int rounds,
@@ -43,52 +43,6 @@ static int measure_stream(const struct sample *s)
 static int measure_rounds(const struct sample *s)
 {
 	return measure_empty_tasks(s, sample_count(s, ROUNDS), ROUND_TASKS);
-}
-
-/* A fixed amount of work: watching the clock would hide time taken by others. */
-static noinline void spin(unsigned long spins)
-{
-	while (spins--)
-		barrier();
-}
-
-static unsigned long spins_for(unsigned int ns)
-{
-	ktime_t start, best = KTIME_MAX;
-	unsigned int i;
-
-	for (i = 0; i < CALIBRATION_TRIES; i++) {
-		start = ktime_get();
-		spin(CALIBRATION_SPINS);
-		best = min(best, ktime_get() - start);
-	}
-	return div64_u64((u64)CALIBRATION_SPINS * ns, best ?: 1);
-}
-
-static void busy_body(struct bench_task *task)
-{
-	spin(*(unsigned long *)task->executor->context);
-}
-
-static int measure_overhead(const struct sample *s)
-{
-	unsigned long spins = spins_for(s->size * NSEC_PER_USEC);
-	struct executor *e;
-	unsigned int i;
-	ktime_t bare;
-
-	e = executor_create(s->rival, BENCH_WORKERS, sample_count(s, BUSY_TASKS), busy_body);
-	if (IS_ERR(e))
-		return PTR_ERR(e);
-	e->context = &spins;
-
-	bare = ktime_get();
-	for (i = 0; i < e->count; i++)
-		busy_body(&e->tasks[i]);
-	bare = ktime_get() - bare;
-
-	sample_report(s, "percent", 100 * (time_rounds(e, e->count) - bare), bare);
-	return executor_finish(e);
 }
 
 struct producer {
@@ -136,12 +90,12 @@ static int measure_producers(const struct sample *s)
 			break;
 	}
 
-	start = ktime_get();
+	start = stopwatch_start();
 	complete_all(&go);
 	for (i = 0; i < started; i++)
 		wait_for_completion(&producers[i].exited);
 	executor_flush(e);
-	sample_report(s, "task_ns", ktime_get() - start, e->count);
+	sample_report(s, "task_ns", stopwatch_stop(start), e->count);
 
 	kfree(producers);
 	if (err) {
@@ -151,7 +105,23 @@ static int measure_producers(const struct sample *s)
 	return executor_finish(e);
 }
 
+/* A stream of empty tasks, on a pool that is used in some way and on its nearest match. */
+#define SHAPE(label, ours, theirs) {	\
+	.name = label,			\
+	.measure = measure_stream,	\
+	.rivals = RIVALS(ours, theirs),	\
+	.sizes = { BENCH_WORKERS },	\
+	.rounds = 5,			\
+}
+
 const struct workload throughput_workloads[] = {
+	SHAPE("init", &rival_pool_init, &rival_wq_init),
+	SHAPE("group", &rival_pool_group, &rival_unbound),
+	SHAPE("future", &rival_pool_future, &rival_wq_completion),
+	SHAPE("hook", &rival_pool_hook, &rival_unbound),
+	SHAPE("lifo", &rival_pool_lifo, &rival_unbound),
+	SHAPE("priority", &rival_pool_priority, &rival_unbound),
+	SHAPE("block", &rival_pool_block, &rival_wq_semaphore),
 	{
 		.name = "empty",
 		.measure = measure_stream,
@@ -165,24 +135,18 @@ const struct workload throughput_workloads[] = {
 		.sizes = { BENCH_WORKERS },
 		.rounds = 5,
 	}, {
-		.name = "overhead",
-		.measure = measure_overhead,
-		.rivals = AGAINST_ALL(&rival_tpool),
-		.sizes = { 10 },			/* microseconds of work */
-		.rounds = 5,
-	}, {
 		.name = "producers",
 		.measure = measure_producers,
-		.rivals = AGAINST_ALL(&rival_tpool),
+		.rivals = WITH_SHARDS(AGAINST_ALL, &rival_tpool),
 		.sizes = { 1, 2, 4, 8 },
-		.rounds = 3,
+		.rounds = 5,
 	}, {
 		.name = "workers",
 		.measure = measure_rounds,
 		.rivals = RIVALS(&rival_tpool, &rival_unbound, &rival_percpu,
 				 &rival_kthread_worker),
 		.sizes = { 1, 2, 4, 8, 16, 32, 64 },
-		.rounds = 2,
+		.rounds = 3,
 	},
 	{}
 };

@@ -2,5 +2,6 @@
 
 .PHONY: bench
 
-bench: ## compare tpool with workqueues (MODE=icount|wall|all, ONLY=workload, PUBLISH=1)
-	@MODE='$(MODE)' ONLY='$(ONLY)' PUBLISH='$(PUBLISH)' bench/run
+bench: ## compare tpool with its rivals (MODE=icount|native|wall|all, ONLY=, QUICK=1, PROFILE=1, PUBLISH=1)
+	@MODE='$(MODE)' ONLY='$(ONLY)' QUICK='$(QUICK)' PROFILE='$(PROFILE)' PUBLISH='$(PUBLISH)' \
+		bench/run
