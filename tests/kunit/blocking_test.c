@@ -181,6 +181,41 @@ static void destroy_waits_for_the_submitters_that_it_wakes(struct kunit *test)
 	call_join(destroy);
 }
 
+/* Keeps ordinary threads off the last CPU for far longer than it takes to destroy a pool. */
+static long hog_last_cpu(struct tpool *unused, void *data)
+{
+	ktime_t end = ktime_add_ms(ktime_get(), 200);
+	bool *hogging = data;
+
+	set_cpus_allowed_ptr(current, cpumask_of(cpumask_last(cpu_online_mask)));
+	/* Not by disabling preemption, which would hold up the destruction's grace periods. */
+	sched_set_fifo(current);
+	WRITE_ONCE(*hogging, true);
+	while (ktime_before(ktime_get(), end))
+		cond_resched();
+	return 0;
+}
+
+/* KASAN sees a submitter that comes back to a freed pool. */
+static void destroy_outlasts_a_woken_submitter_that_gets_no_cpu(struct kunit *test)
+{
+	const struct cpumask *first = cpumask_of(cpumask_first(cpu_online_mask));
+	struct probe *busy = BLOCKING_POOL(test);
+	struct call *submit = block(test, do_submit, busy->pool, 0)->data;
+	bool *hogging = zalloc(test, sizeof(*hogging));
+
+	KUNIT_ASSERT_EQ(test, tpool_set_cpumask(busy->pool, first), 0);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, first), 0);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(submit->thread,
+						   cpumask_of(cpumask_last(cpu_online_mask))), 0);
+	call_start(test, hog_last_cpu, NULL, hogging);
+	AWAIT(test, READ_ONCE(*hogging));
+	tpool_shutdown(busy->pool);
+	probe_release(busy);
+	tpool_destroy(pool_disown(test, busy->pool));
+	KUNIT_EXPECT_EQ(test, call_join(submit), -ESHUTDOWN);
+}
+
 static void larger_capacity_admits_as_many_as_fit(struct kunit *test)
 {
 	struct tpool *pool = BLOCKING_POOL(test)->pool;
@@ -238,6 +273,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(shutdown_wakes_the_blocked_before_any_task_ends),
 	KUNIT_CASE(shutdown_now_gives_its_room_to_none_of_the_blocked),
 	KUNIT_CASE(destroy_waits_for_the_submitters_that_it_wakes),
+	KUNIT_CASE(destroy_outlasts_a_woken_submitter_that_gets_no_cpu),
 	KUNIT_CASE(larger_capacity_admits_as_many_as_fit),
 	KUNIT_CASE(larger_max_admits_the_blocked),
 	KUNIT_CASE(new_policy_applies_to_the_blocked_but_not_to_timed_submits),

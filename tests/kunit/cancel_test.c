@@ -213,14 +213,24 @@ static void cancel_and_run_never_both_win(struct kunit *test)
 {
 	struct tpool *pool = POOL(test, .core_size = 2, .max_size = 2, .queue_capacity = 1);
 	struct probe *probe = probe_new(test, 0);
-	const int rounds = 500;
-	int cancelled = 0;
+	int rounds = 0, cancelled = 0;
+	ktime_t delay = 0;
 
-	for (int i = 0; i < rounds; i++) {
+	/* The delay moves towards the loser, so the race is close on a machine of any speed. */
+	while (rounds < 500 || (rounds < 50000 && !(cancelled && runs_of(probe)))) {
+		ktime_t until;
+		bool won;
+
 		KUNIT_ASSERT_EQ(test, probe_submit(pool, probe), 0);
-		udelay(i % 50 * 10);	/* sweeps the cancel across the start of the run */
-		cancelled += tpool_cancel_sync(pool, &probe->task);
+		for (until = ktime_get() + delay; ktime_before(ktime_get(), until);)
+			cond_resched();
+		won = tpool_cancel_sync(pool, &probe->task);
+		delay = won ? delay + delay / 8 + NSEC_PER_USEC : delay - delay / 4;
+		cancelled += won;
+		rounds++;
 	}
+	KUNIT_EXPECT_GT(test, cancelled, 0);
+	KUNIT_EXPECT_GT(test, runs_of(probe), 0);
 	KUNIT_EXPECT_EQ(test, cancelled + runs_of(probe), rounds);
 	EXPECT_STAT(test, pool, cancelled, cancelled);
 }

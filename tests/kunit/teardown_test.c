@@ -72,11 +72,15 @@ static void flush_takes_a_cancel_or_an_eviction_as_an_ending(struct kunit *test)
 static void flush_outlasts_a_task_that_always_resubmits(struct kunit *test)
 {
 	struct probe *busy = BUSY_POOL(test);
+	int runs;
 
 	busy->on_run = probe_resubmit;
 	probe_release(busy);
 	KUNIT_EXPECT_EQ(test, call_join(call_start(test, do_flush, busy->pool, NULL)), 0);
 	KUNIT_EXPECT_GE(test, runs_of(busy), 1);
+	/* Or the flush may have ended only because the task did. */
+	runs = runs_of(busy);
+	AWAIT_EVENT(test, runs_of(busy) > runs + 1);
 }
 
 static void drain_waits_for_later_tasks_too(struct kunit *test)

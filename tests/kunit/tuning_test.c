@@ -267,6 +267,34 @@ static void polling_workers_miss_no_task(struct kunit *test)
 	}
 }
 
+/* Whether the worker stays awake for half of its poll after each of a few tasks. */
+static bool stays_awake(struct probe *probe)
+{
+	for (int i = 0; i < 3; i++) {
+		u64 completed = stats_of(probe->test, probe->pool).completed;
+
+		KUNIT_ASSERT_EQ(probe->test, probe_submit(probe->pool, probe), 0);
+		while (stats_of(probe->test, probe->pool).completed == completed)
+			cond_resched();
+		udelay(TPOOL_MAX_POLL_US / 2);
+		if (!task_is_running(probe->thread))
+			return false;
+	}
+	return true;
+}
+
+static void worker_polls_before_it_sleeps(struct kunit *test)
+{
+	struct probe *busy = BUSY_POOL(test, .poll_us = TPOOL_MAX_POLL_US);
+
+	KUNIT_ASSERT_EQ(test, tpool_set_cpumask(busy->pool,
+						cpumask_of(cpumask_last(cpu_online_mask))), 0);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current,
+						   cpumask_of(cpumask_first(cpu_online_mask))), 0);
+	finish(busy, 1);
+	AWAIT(test, stays_awake(busy));
+}
+
 static void polling_worker_goes_to_sleep_and_expires(struct kunit *test)
 {
 	struct probe *busy = BUSY_POOL(test, .poll_us = TPOOL_MAX_POLL_US);
@@ -299,6 +327,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(rt_priority_switches_the_scheduling_class),
 	KUNIT_CASE(cpumask_applies_to_present_and_future_workers),
 	KUNIT_CASE(polling_workers_miss_no_task),
+	KUNIT_CASE(worker_polls_before_it_sleeps),
 	KUNIT_CASE(polling_worker_goes_to_sleep_and_expires),
 	{}
 };
