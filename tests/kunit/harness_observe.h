@@ -5,9 +5,23 @@
 
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/fs_struct.h>
 #include <linux/kmsg_dump.h>
+#include <linux/pid_namespace.h>
 
 #include "harness.h"
+
+/* From the first process's root: on the newest kernels, a kthread's own is empty. */
+static inline struct file *open_as_init(const char *path, int mode)
+{
+	struct file *file;
+	struct path root;
+
+	get_fs_root(init_pid_ns.child_reaper->fs, &root);
+	file = file_open_root(&root, path, mode, 0);
+	path_put(&root);
+	return file;
+}
 
 /* @path is below /sys/kernel/tpool. Returns an error, or how much was transferred. */
 static inline ssize_t sysfs_transfer(const char *path, int mode, char *text, size_t size)
@@ -17,7 +31,7 @@ static inline ssize_t sysfs_transfer(const char *path, int mode, char *text, siz
 	ssize_t result;
 
 	snprintf(name, sizeof(name), "/sys/kernel/tpool/%s", path);
-	file = filp_open(name, mode, 0);
+	file = open_as_init(name, mode);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	if (mode == O_WRONLY)
