@@ -7,6 +7,8 @@
 #ifndef _TPOOL_WQ_H
 #define _TPOOL_WQ_H
 
+#include <linux/bug.h>
+#include <linux/cpumask.h>
 #include <linux/device.h>
 #include <linux/jiffies.h>
 #include <linux/math64.h>
@@ -39,12 +41,24 @@ static inline struct tpool_config tpool_wq_config(unsigned int flags, int max_ac
 	return config;
 }
 
+static inline struct tpool *tpool_wq_created(struct tpool *pool, const struct tpool_config *config)
+{
+	if (IS_ERR(pool))
+		return NULL;
+
+	/* A per-CPU workqueue serves isolated CPUs too, which a pool has to ask for. */
+	if (config->scope == TPOOL_SCOPE_CPU && tpool_set_cpumask(pool, cpu_possible_mask)) {
+		tpool_destroy(pool);
+		return NULL;
+	}
+	return pool;
+}
+
 #define tpool_alloc_workqueue(fmt, flags, max_active, args...)			\
 ({										\
 	struct tpool_config __config = tpool_wq_config(flags, max_active);	\
-	struct tpool *__pool = tpool_create(&__config, fmt, ##args);		\
 										\
-	IS_ERR(__pool) ? NULL : __pool;						\
+	tpool_wq_created(tpool_create(&__config, fmt, ##args), &__config);	\
 })
 
 #define tpool_alloc_ordered_workqueue(fmt, flags, args...)			\
@@ -100,19 +114,28 @@ static inline bool tpool_queue_delayed_work(struct tpool *pool, struct tpool_tim
 static inline bool tpool_mod_delayed_work(struct tpool *pool, struct tpool_timed_task *t,
 					  unsigned long delay)
 {
-	bool moved = false;
-	int ret;
+	int ret = tpool_reschedule(pool, t, tpool_wq_delay(delay));
+	bool moved = false, took = true;
 
-	/* It may be pending on another pool. */
-	while ((ret = tpool_reschedule(pool, t, tpool_wq_delay(delay))) == -EBUSY &&
-	       tpool_cancel(NULL, &t->task))
-		moved = true;
+	/*
+	 * It is pending on another pool, or is being cancelled. A cancel that
+	 * fails may have lost to its start, so it is scheduled even then.
+	 */
+	while (ret == -EBUSY && took) {
+		took = tpool_cancel(NULL, &t->task);
+		moved |= took;
+		ret = tpool_reschedule(pool, t, tpool_wq_delay(delay));
+	}
 	return ret > 0 || moved;
 }
 
 static inline bool tpool_flush_work(struct tpool_task *task)
 {
-	return tpool_flush_task(NULL, task) > 0;
+	int ret = tpool_flush_task(NULL, task);
+
+	/* Where a workqueue would hang, and the caller expects no failure. */
+	WARN_ON_ONCE(ret < 0);
+	return ret > 0;
 }
 
 static inline struct tpool_timed_task *to_tpool_timed_task(struct tpool_task *task)

@@ -100,6 +100,8 @@ OBSTACLES = {
     "schedule_work(&d->work); flush_scheduled_work()": "tpool_default cannot be flushed",
     "queue_delayed_work_on(1, d->wq, &d->poll, 1)": "names a CPU",
     "INIT_DEFERRABLE_WORK(&d->poll, fn)": "lets an idle CPU sleep",
+    "flush_work(&d->poll.work)": "this may be delayed work",
+    "struct work_struct *w = &d->poll.work; flush_work(w)": "this may be delayed work",
     "x = enable_work(&d->work)": "the result of enable_work() is used",
     "x = current->flags & PF_WQ_WORKER": "whether the thread is a workqueue's",
     "x = !current_work()": "not just compared",
@@ -244,6 +246,26 @@ static void f(struct other *o)
 }
 """)
 
+    def test_an_initialiser_sets_the_fields_of_its_own_structure(self):
+        self.expect(DEVICE + """\
+struct limits { int poll; struct inner { int work; } inner; };
+static const struct limits limits __initconst = { .poll = 96, .inner = { .work = 1 } };
+""")
+
+    def test_macros_that_rename_a_structure_or_a_field(self):
+        self.expect(DEVICE + """\
+#define port dev
+#define first_poll devs[0].poll
+struct card { struct port *port; struct dev devs[2]; };
+static void f(struct card *c)
+{
+- \tflush_work(&c->port->work);
++ \ttpool_flush_work(&c->port->work);
+- \tschedule_work(&c->first_poll.work);
++ \ttpool_queue_work(tpool_default, &c->first_poll.task);
+}
+""")
+
     def test_function_pointers_and_devres_actions(self):
         self.expect(DEVICE + FUNCTION + """\
 - struct ops { void (*run)(struct work_struct *); work_func_t other; };
@@ -320,12 +342,42 @@ static DECLARE_WORK(work, fn);
 static void f(void) { schedule_work(&work); }
 """, "a.c:3: this work relies on its CPU")
 
+    def test_work_that_calls_what_needs_its_cpu(self):
+        work = """\
+#define LOCAL() this_cpu_ptr(&lists)
+static void drain(int depth) { if (depth) drain(depth - 1); else empty(LOCAL()); }
+- static void fn(struct work_struct *w) { drain(1); }
++ static void fn(struct tpool_task *w) { drain(1); }
+- static DECLARE_WORK(work, fn);
++ static DEFINE_TPOOL_TASK(work, fn, NULL);
+"""
+        self.expect_refusal(work + "static void f(void) { schedule_work(&work); }\n",
+                            "a.c:1: this work relies on its CPU")
+        self.expect(DEVICE + work + """\
+- static void f(struct dev *d) { queue_work_on(1, d->wq, &work); }
++ static void f(struct dev *d) { tpool_queue_work_on(1, d->wq, &work); }
+""")
+
     def test_a_macro_that_lets_work_out(self):
         self.expect_refusal("""\
 #define KICK(w) do { elsewhere(w); schedule_work(w); } while (0)
 static struct work_struct work;
 static void f(void) { KICK(&work); }
 """, "a.c:1: w is passed to elsewhere()")
+
+    def test_a_macro_that_renames_a_call(self):
+        self.expect_refusal("#define kick schedule_work\nstatic struct work_struct work;\n"
+                            "static void f(void) { kick(&work); }\n",
+                            "a.c:3: &work is passed to kick()")
+
+    def test_a_macro_that_stands_for_work(self):
+        for macro, use, line in [("WORK (&work)", "WORK", 3), ("PICK(n) &work", "PICK(1)", 3),
+                                 ("SAME(w) (w)", "SAME(&work)", 3),
+                                 ("WORK ({ ready(); &work; })", "WORK", 2)]:
+            with self.subTest(macro):
+                self.expect_refusal(f"static struct work_struct work;\n#define {macro}\n"
+                                    f"static void f(void) {{ opaque = {use}; }}\n",
+                                    f"a.c:1: stays because of a.c:{line}")
 
     def test_a_structure_that_is_used_as_its_first_field(self):
         for statement in ("schedule_work(opaque)", "schedule_work((struct work_struct *)job)",
@@ -366,6 +418,12 @@ class Files(Case):
         self.expect_refusal({"d/a.c": KICK.replace("dev.h", "../dev.h"), "dev.h": self.HEADER},
                             "dev.h:3: this file shares the work", "d")
 
+    def test_a_public_header_and_its_other_users(self):
+        user = KICK.replace('"dev.h"', "<linux/dev.h>")
+        files = {"d/a.c": user, "e/b.c": user, "include/linux/dev.h": self.HEADER}
+        self.expect_refusal(files, "d/a.c:4: d->wq is not declared", "d")
+        self.expect(files, "d", "--within", "include/linux/dev.h", "--within", "e")
+
     def test_odd_paths(self):
         folder = os.fsdecode(b"-a b/$(x) 'q' *\xff")
         self.expect({f"{folder}/sub/caf\xe9.c": KICK, f"{folder}/include/dev.h": self.HEADER},
@@ -386,7 +444,7 @@ class Files(Case):
         self.write({"a.c": DEVICE, "notes.txt": "", "empty/README": ""})
         for arguments, cause in [(["a.c", "missing.c"], "missing.c: no such file"),
                                  (["a.c", "notes.txt"], "notes.txt: neither a folder nor"),
-                                 (["a.c", "--within", "a.c"], "a.c: not a folder"),
+                                 (["a.c", "--within", "gone"], "gone: no such file"),
                                  (["empty"], "no .c or .h file in empty"),
                                  ([], "PATH")]:
             self.tool(*arguments, status=2)

@@ -24,16 +24,15 @@ def parse_arguments() -> argparse.Namespace:
                         help="a folder, or a C file with the headers beside it that it includes")
     parser.add_argument("--report", action="store_true",
                         help="change nothing, and print the diff")
-    parser.add_argument("--within", metavar="FOLDER", type=Path,
-                        help="also change the files in FOLDER that share work with a PATH")
+    parser.add_argument("--within", metavar="PLACE", type=Path, action="append", default=[],
+                        help="also change this file, or those in this folder, where they share "
+                        "work with a PATH; can be repeated")
     arguments = parser.parse_args()
-    for path in arguments.paths:
+    for path in arguments.paths + arguments.within:
         if not path.exists():
             parser.error(f"{path}: no such file or folder")
         if not path.is_dir() and not (path.is_file() and path.suffix in (".c", ".h")):
             parser.error(f"{path}: neither a folder nor a .c or .h file")
-    if arguments.within and not arguments.within.is_dir():
-        parser.error(f"{arguments.within}: not a folder")
     return arguments
 
 
@@ -79,7 +78,7 @@ def save(texts: dict[Source, str]) -> None:
 
 def convert(arguments: argparse.Namespace) -> int:
     driver = Driver([path.resolve() for path in arguments.paths],
-                    arguments.within and arguments.within.resolve())
+                    [path.resolve() for path in arguments.within])
     if not driver.named:
         raise FileNotFoundError(f"no .c or .h file in {', '.join(map(str, arguments.paths))}")
     families = prove(Resolver(driver))

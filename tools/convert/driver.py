@@ -19,6 +19,11 @@ def c_files(paths: Iterable[Path]) -> set[Path]:
             not path.name.endswith(".mod.c") and path.is_file() and not path.is_symlink()}
 
 
+def files_in(places: list[Path]) -> set[Path]:
+    return {path for place in places
+            for path in (c_files(place.rglob("*")) if place.is_dir() else [place])}
+
+
 def reachable(start: Iterable[Path], step: Callable[[Path], Iterable[Path]]) -> set[Path]:
     found = set(start)
     todo = list(found)
@@ -30,16 +35,16 @@ def reachable(start: Iterable[Path], step: Callable[[Path], Iterable[Path]]) -> 
 
 
 class Driver:
-    def __init__(self, paths: list[Path], within: Path | None):
+    def __init__(self, paths: list[Path], within: list[Path]):
         self.text = cache(read)
         self.includes = cache(self._includes)
         self.visible = cache(self._visible)
 
         files = {path for path in paths if not path.is_dir()}
-        self.named = files.union(*(c_files(path.rglob("*")) for path in paths))
+        self.named = files_in(paths)
         folders = {path.parent for path in files}
         beside = c_files(path for folder in folders for path in folder.iterdir())
-        self.writable = self.named | (c_files(within.rglob("*")) if within else set())
+        self.writable = self.named | files_in(within)
         self._known = self.writable | beside
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(self._known):

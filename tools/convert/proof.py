@@ -76,7 +76,7 @@ class FileProof:
         # The tokens that name a work item, a queue or a work function.
         self.values = {*self.symbols, *(i for i in self.uses if self.tokens[i] in words.RESULTS or
                                         self.tokens[i].startswith("system_"))}
-        self.followed: set[int] = set()  # parameters of macros
+        self.followed: set[int] = set()  # parameters and uses of macros
 
     def run(self) -> None:
         for i, found in self.symbols.items():
@@ -145,12 +145,24 @@ class FileProof:
             self.check_origin(after + 1, self.source.find(after, ",;") - 1,
                               "work_func_t" if symbol.takes else symbol.tag)
 
-        scope = self.file.scopes.get(i + 1)
-        if scope and symbol.takes:
-            for j in range(scope.body, self.source.partner[scope.body]):
-                if words.NEED_THIS_CPU.fullmatch(self.tokens[j]):
-                    self.join(j, symbol)
-                    self.note(j, "needs its CPU")
+        if symbol.takes and (place := self.reliance_on_cpu(symbol, {symbol})):
+            self.families.record(symbol).traits["needs its CPU"] = place
+
+    def reliance_on_cpu(self, function: Symbol, seen: set[Symbol]) -> Place | None:
+        """Where this function of the file, or any in sight that it calls, uses the current CPU."""
+        scope = self.file.scopes.get(function.token + 1)
+        for i in range(scope.body, self.source.partner[scope.body]) if scope else ():
+            if words.NEED_THIS_CPU.fullmatch(self.tokens[i]):
+                return Place(self.source, i)
+            if self.tokens[i + 1] != "(" or not self.source.is_name(i):
+                continue
+            for declared in self.resolver.resolve(self.file, i):
+                for callee in self.resolver.namesakes(declared):
+                    if callee not in seen:
+                        seen.add(callee)
+                        if place := self.proofs[callee.source].reliance_on_cpu(callee, seen):
+                            return place
+        return None
 
     def check_mention(self, i: int, symbols: list[Symbol]) -> None:
         symbol = symbols[0]
@@ -223,11 +235,15 @@ class FileProof:
             self.refuse(i, f"the arguments of {name}() cannot be told apart")
             return
         self.check_arguments(i, {n: words.ROLES[role] for n, role in enumerate(roles)})
+        if name.endswith("_delayed_work") and name.startswith(("queue_", "schedule_", "mod_")):
+            self.note(i, "delays work")
         if name.startswith("schedule_"):
             self.note(i, "uses a system queue")
             self.note(i, "uses a per-CPU system queue")
         elif name in ("flush_workqueue", "drain_workqueue", "queue_work_on"):
             self.note(i, "needs a queue of its own")
+        elif name == "flush_work" and not self.is_plain_work(*arguments[0]):
+            self.note(i, "flushes work that may be delayed")
         elif name.startswith("enable_") and (
                 tokens[last + 1] != ";" or tokens[i - 1] not in (";", "{", "}", ")", "else")):
             self.refuse(i, f"the result of {name}() is used, and tpool_enable() has none")
@@ -244,6 +260,13 @@ class FileProof:
             self.check_flags(i, *arguments[1])
         if name in words.RESULTS:
             self.follow(i, last, {words.RESULTS[name]})
+
+    def is_plain_work(self, first: int, last: int) -> bool:
+        """Whether this is the address of a work item that is not inside a delayed one."""
+        while self.tokens[last] in ("]", ")") and last in self.source.partner:
+            last = last - 1 if self.tokens[last] == ")" else self.source.partner[last] - 1
+        return self.tokens[first] == "&" and "?" not in self.tokens[first:last] and \
+            {symbol.tag for symbol in self.symbols.get(last, ())} == {"work_struct"}
 
     def check_flags(self, call: int, first: int, last: int) -> None:
         """Flags that are worked out elsewhere may hold any that the driver names."""
@@ -367,8 +390,21 @@ class FileProof:
                 self.refuse(i, f"{text} is returned as another type")
         elif before in ("(", ",") and tokens[outer] == "(":
             self.check_receiver(i, first, text, tags)
-        elif before in ("{", ",") and not (scope and scope.symbol.macro and scope.body == outer):
+        elif scope and scope.symbol.macro and scope.body == outer:
+            for proof in self.proofs.values():
+                proof.follow_result(scope.symbol, tags)
+        elif before in ("{", ",") or tokens[last + 1:last + 4] == [";", "}", ")"]:
             self.refuse(i, f"{text} is stored where it cannot be followed")
+
+    def follow_result(self, macro: Symbol, tags: set[str]) -> None:
+        """The macro stands for the value, wherever this file uses it."""
+        name = macro.source.tokens[macro.token]
+        for i, word in enumerate(self.tokens):
+            if word == name and i not in self.followed and i not in self.file.declared and \
+                    macro in self.resolver.resolve(self.file, i):
+                self.followed.add(i)
+                called = macro.callable and self.tokens[i + 1] == "("
+                self.follow(i, self.source.partner[i + 1] if called else i, tags)
 
     def check_receiver(self, i: int, first: int, text: str, tags: set[str]) -> None:
         call = self.source.parent[first] - 1
@@ -385,7 +421,7 @@ class FileProof:
             pass  # its users include the header that declares it
         elif name in words.NAMES or words.ONLY_LOOK.fullmatch(name):
             pass
-        elif any(receiver.macro for receiver in receivers):
+        elif any(receiver.macro and receiver.callable for receiver in receivers):
             for macro in receivers:
                 self.proofs[macro.source].follow_parameter(macro, position, self.statement(i), tags)
         elif not any(position in r.takes or r.tag == "work_func_t" for r in receivers):
@@ -398,6 +434,8 @@ CONFLICTS = [
      "this queue may be a system one, and tpool_default is neither flushed nor per-CPU"),
     ("needs its CPU", "uses a per-CPU system queue",
      "this work relies on its CPU, and tpool_default may run it on any"),
+    ("flushes work that may be delayed", "delays work",
+     "this may be delayed work, whose delay flush_work() leaves running and tpool cuts short"),
 ]
 
 

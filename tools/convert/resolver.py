@@ -33,7 +33,7 @@ class Resolver:
         shared = {name for name, symbols in [*self._globals.items(), *self._fields.items()]
                   if any(s.tracked and s.source.path.suffix == ".h" for s in symbols)}
         for path in related:
-            if path not in self.files and "struct" in driver.text(path) and \
+            if path not in self.files and \
                     not shared.isdisjoint(re.findall(r"\w+", driver.text(path))):
                 self._load(path)
         self.names = self._tracked_names()
@@ -95,11 +95,20 @@ class Resolver:
 
     def fields(self, file: Declarations, tag: str, name: str) -> list[Symbol]:
         """With no tag, every field of that name that the file can see."""
+        tag = self._expanded(file, tag)
         owners = self._owners(file, tag)
         if tag and not owners:
             return []
         return [symbol for owner in owners for symbol in owner.structures[tag].get(name, ())] or (
             [] if tag else self._in_sight(file, self._fields.get(name, [])))
+
+    def _expanded(self, file: Declarations, tag: str) -> str:
+        """A macro can give a structure a second tag."""
+        for symbol in self._in_sight(file, self._globals.get(tag, [])):
+            body = symbol.source.tokens[symbol.token + 2:symbol.token + 4]
+            if symbol.macro and body[0] in self._structures and body[1] == "}":
+                return body[0]
+        return tag
 
     def first_field(self, file: Declarations, tag: str) -> Symbol | None:
         return next((owner.first_fields.get(tag) for owner in self._owners(file, tag)), None)
@@ -139,8 +148,12 @@ class Resolver:
         scope = file.scope(i)
         if scope and name in scope.parameters:
             return []
+        if tokens[i - 1] == "." and tokens[i - 2] in ("{", ","):
+            return self.fields(file, self._initialised_tag(file, source.parent[i]), name)
         if tokens[i - 1] in (".", "->"):
-            return self.fields(file, self._tag(file, i - 2), name)
+            return self.fields(file, self._tag(file, i - 2), name) or [
+                symbol for symbol in self._in_sight(file, self._globals.get(name, []))
+                if symbol.macro and not symbol.callable]
         call = source.parent[i]
         if tokens[i - 1] == "," and tokens[call - 1] in FIND_ITS_CONTAINER | {"offsetof"} and \
                 source.arguments(call)[-1][0] == i:
@@ -148,6 +161,16 @@ class Resolver:
         if scope and name in scope.variables:
             return [scope.variables[name]]
         return self._in_sight(file, self._globals.get(name, []))
+
+    def _initialised_tag(self, file: Declarations, brace: int) -> str:
+        """The structure that these braces initialise, or "" if that is not known."""
+        tokens = file.source.tokens
+        if tokens[brace - 1] != "=":
+            return ""
+        name = brace - 2
+        while tokens[name].startswith("__") and name not in file.declared:
+            name -= 1
+        return self._tag(file, name)
 
     def _tag(self, file: Declarations, last: int) -> str:
         """The structure of the expression that ends here, or "" if that is not known."""
@@ -167,6 +190,6 @@ class Resolver:
             return next(iter(tags))
         if not tags and tokens[last - 1] in (".", "->"):
             outer = self._tag(file, last - 2)
-            if outer and not self._owners(file, outer):
+            if outer and not self._owners(file, self._expanded(file, outer)):
                 return outer  # inside a structure of the kernel's
         return ""
