@@ -1,13 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := tpool.o
-tpool-y := tpool-core.o cancel.o config.o context.o debug.o debugfs.o drop.o \
-	   future.o group.o params.o parse.o policy.o pool.o queue.o sched.o \
-	   shutdown.o spawn.o submit.o sysfs.o task.o timed.o trace.o \
-	   wait.o worker.o
+tpool-y := tpool-core.o exports.o policy.o queue.o
+tpool-y += $(addprefix core/, \
+	admit.o blocked.o cancel.o context.o debug.o drop.o end.o flush.o lane.o \
+	latency.o ledger.o lock.o ready.o run.o saturation.o shard.o share.o sleep.o \
+	state.o submit.o suspend.o task.o task_wait.o trace.o wait.o)
+tpool-y += $(addprefix threads/, \
+	clean.o crew.o freezer.o retire.o sched.o spawn.o worker.o)
+tpool-y += $(addprefix kinds/, \
+	future.o group.o schedule.o timed.o)
+tpool-y += $(addprefix control/, \
+	catalog.o census.o crash.o debugfs.o names.o params.o parse.o placement.o pool.o \
+	settings.o shards.o shutdown.o stall.o stats.o sysfs.o tune.o watch.o)
 
-# The tracing headers include trace.h again, by its name alone.
-CFLAGS_trace.o := -I$(src)
+ccflags-y := -I$(src)
 ccflags-$(TPOOL_TEST_HOOKS) += -DTPOOL_TEST_HOOKS
 
 # tpool.o cannot be both the module and one of its parts.

@@ -10,13 +10,14 @@
 struct tpool_load {
 	unsigned int threads;	/* workers, whether or not their kthread exists yet */
 	unsigned int assigned;	/* tasks that run on a worker or were handed to one */
-	unsigned int held;	/* tasks that wait for their own run to return */
+	unsigned int held;	/* tasks that wait for their own run or for their group */
 };
 
 enum tpool_verdict {
 	TPOOL_ENQUEUE,
 	TPOOL_HAND_OFF,
 	TPOOL_SPAWN,
+	TPOOL_SPAWN_FOR_QUEUE,	/* queue it, and the new worker takes whichever is first */
 	TPOOL_SATURATED,
 };
 
@@ -37,12 +38,10 @@ struct tpool_submitter {
 	bool in_inline_run;	/* of any pool */
 	bool own_task;		/* waiting for room would be waiting for itself */
 	bool pool_frozen;
+	bool must_not_run;	/* that would get around a group's limits or a strict shard */
+	bool over_share;	/* its group's max_queued is what it has reached */
+	bool drops_lag;		/* too many wait to be delivered */
 };
-
-static inline bool tpool_can_drop(const struct tpool_task *task)
-{
-	return task->drop || task->kind == TPOOL_TASK_FUTURE;
-}
 
 /*
  * Workers that have no task and are not about to retire. If the queue is not
@@ -71,23 +70,19 @@ static inline unsigned int tpool_eager_size(const struct tpool_config *config)
 							      max(config->core_size, 1U);
 }
 
-/* Cheaply, for a busy pool: tpool_admit() would queue at least this many tasks in a row. */
-static __always_inline unsigned int tpool_sure_room(const struct tpool_config *config,
-						    const struct tpool_load *load,
-						    unsigned int length)
+/* Cheaply, for a busy pool: if true, tpool_admit() would say %TPOOL_ENQUEUE. */
+static __always_inline bool tpool_surely_queues(const struct tpool_config *config,
+						const struct tpool_load *load, unsigned int length)
 {
-	unsigned int used = length + load->held;
-
-	if (unlikely(!length || used >= config->queue_capacity))
-		return 0;
-	if (load->threads < config->max_size &&
-	    (load->threads < config->core_size || config->growth != TPOOL_GROWTH_QUEUE_FIRST))
-		return 0;
-	return config->queue_capacity - used;
+	return length && length + load->held < config->queue_capacity &&
+	       (load->threads >= config->max_size ||
+		(load->threads >= config->core_size && config->growth == TPOOL_GROWTH_QUEUE_FIRST));
 }
 
 enum tpool_verdict tpool_admit(const struct tpool_config *config, const struct tpool_load *load,
 			       unsigned int length);
+enum tpool_verdict tpool_admit_unqueued(const struct tpool_config *config,
+					const struct tpool_load *load, unsigned int length);
 enum tpool_remedy tpool_choose_remedy(const struct tpool_config *config,
 				      const struct tpool_submitter *submitter,
 				      const struct tpool_task *task,

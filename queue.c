@@ -3,20 +3,40 @@
 
 #include "queue.h"
 
+#include <linux/bitops.h>
+
+/* A walk takes each bin's list and tree as a part, and then the kept tasks. */
+#define KEPT_PART (2 * TPOOL_NR_BINS)
+
 static struct tpool_task *node_task(const struct rb_node *node)
 {
 	return rb_entry_safe((struct rb_node *)node, struct tpool_task, node);
 }
 
-static struct tpool_lane *lane_of(struct tpool_queue *queue, const struct tpool_task *task)
+static struct tpool_task *oldest_on(struct list_head *list)
 {
-	return task->kind == TPOOL_TASK_TIMED ? &queue->timed : &queue->evictable;
+	return list_first_entry_or_null(list, struct tpool_task, link);
 }
 
-static void lane_init(struct tpool_lane *lane)
+static struct tpool_task *newest_on(struct list_head *list)
 {
-	INIT_LIST_HEAD(&lane->list);
-	lane->tree = RB_ROOT_CACHED;
+	return list_empty(list) ? NULL : list_last_entry(list, struct tpool_task, link);
+}
+
+static unsigned int bin_index(enum tpool_bin_class class, bool front)
+{
+	return 2 * class + front;
+}
+
+static struct tpool_bin *bin_of(struct tpool_queue *queue, const struct tpool_task *task)
+{
+	enum tpool_bin_class class = TPOOL_BIN_ORDINARY;
+
+	if (tpool_is_protected(task))
+		class = TPOOL_BIN_PROTECTED;
+	else if (task->flags & TPOOL_TASK_LASTING)
+		class = TPOOL_BIN_LASTING;
+	return &queue->bins[bin_index(class, task->flags & TPOOL_TASK_FRONT)];
 }
 
 static bool runs_before(const struct tpool_task *a, const struct tpool_task *b,
@@ -24,7 +44,11 @@ static bool runs_before(const struct tpool_task *a, const struct tpool_task *b,
 {
 	if (order == TPOOL_ORDER_PRIORITY && a->priority != b->priority)
 		return a->priority > b->priority;
-	return order == TPOOL_ORDER_LIFO ? a->ticket > b->ticket : a->ticket < b->ticket;
+	if (order == TPOOL_ORDER_LIFO || a->flags & b->flags & TPOOL_TASK_FRONT)
+		return a->ticket > b->ticket;
+	if ((a->flags | b->flags) & TPOOL_TASK_FRONT)
+		return a->flags & TPOOL_TASK_FRONT;
+	return a->ticket < b->ticket;
 }
 
 /* Either may be NULL. */
@@ -34,30 +58,17 @@ static struct tpool_task *first_of(struct tpool_task *a, struct tpool_task *b,
 	return !a || (b && runs_before(b, a, order)) ? b : a;
 }
 
-static struct tpool_task *lane_newest_listed(struct tpool_lane *lane)
-{
-	if (list_empty(&lane->list))
-		return NULL;
-	return list_last_entry(&lane->list, struct tpool_task, link);
-}
-
-static struct tpool_task *lane_first(struct tpool_lane *lane, enum tpool_order order)
-{
-	if (order == TPOOL_ORDER_LIFO)
-		return first_of(lane_newest_listed(lane), node_task(rb_last(&lane->tree.rb_root)),
-				order);
-	return first_of(list_first_entry_or_null(&lane->list, struct tpool_task, link),
-			node_task(rb_first_cached(&lane->tree)), order);
-}
-
-static bool outranks(struct rb_node *a, const struct rb_node *b)
-{
-	return runs_before(node_task(a), node_task(b), TPOOL_ORDER_PRIORITY);
-}
-
 static bool is_older(struct rb_node *a, const struct rb_node *b)
 {
-	return runs_before(node_task(a), node_task(b), TPOOL_ORDER_FIFO);
+	return node_task(a)->ticket < node_task(b)->ticket;
+}
+
+static __always_inline bool outranks(struct rb_node *a, const struct rb_node *b)
+{
+	const struct tpool_task *x = rb_entry(a, struct tpool_task, node);
+	const struct tpool_task *y = rb_entry((struct rb_node *)b, struct tpool_task, node);
+
+	return x->priority != y->priority ? x->priority > y->priority : x->ticket < y->ticket;
 }
 
 static int compare_priority(const void *priority, const struct rb_node *node)
@@ -65,88 +76,222 @@ static int compare_priority(const void *priority, const struct rb_node *node)
 	return node_task(node)->priority > *(const int *)priority;
 }
 
-static bool is_aside(const struct tpool_task *task)
+/* The newest task that has the priority of @first, the tree's first. */
+static struct tpool_task *newest_equal(struct rb_root *root, struct tpool_task *first)
 {
-	return task->shelf != TPOOL_ON_LIST || task->kind == TPOOL_TASK_TIMED;
+	struct tpool_task *found = first;
+	struct rb_node *node = root->rb_node;
+
+	while (node) {
+		if (node_task(node)->priority == first->priority) {
+			found = node_task(node);
+			node = node->rb_right;
+		} else {
+			node = node->rb_left;
+		}
+	}
+	return found;
+}
+
+static struct tpool_task *bin_first(struct tpool_bin *bin, enum tpool_order order, bool front)
+{
+	struct tpool_task *first = node_task(rb_first_cached(&bin->tree));
+
+	if (order == TPOOL_ORDER_PRIORITY)
+		return front && first ? newest_equal(&bin->tree.rb_root, first) : first;
+	if (order == TPOOL_ORDER_FIFO && !front)
+		return first_of(oldest_on(&bin->list), first, order);
+	return first_of(newest_on(&bin->list),
+			first ? node_task(rb_last(&bin->tree.rb_root)) : NULL, order);
 }
 
 void tpool_queue_init(struct tpool_queue *queue, enum tpool_order order)
 {
 	*queue = (struct tpool_queue){ .order = order };
-	lane_init(&queue->evictable);
-	lane_init(&queue->timed);
+	for (int i = 0; i < TPOOL_NR_BINS; i++)
+		INIT_LIST_HEAD(&queue->bins[i].list);
 	INIT_LIST_HEAD(&queue->kept);
 }
 
-/* A task that had to wait for its own run comes late, and gets its turn by ticket. */
-void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
+static void count(struct tpool_queue *queue, const struct tpool_task *task,
+		  const struct tpool_bin *bin, int change)
 {
-	struct tpool_lane *lane = lane_of(queue, task);
-	struct tpool_task *newest = lane_newest_listed(lane);
-
-	if (queue->order == TPOOL_ORDER_PRIORITY) {
-		rb_add_cached(&task->node, &lane->tree, outranks);
-		task->shelf = TPOOL_IN_TREE;
-	} else if (newest && newest->ticket > task->ticket) {
-		rb_add_cached(&task->node, &lane->tree, is_older);
-		task->shelf = TPOOL_IN_TREE;
-	} else {
-		list_add_tail(&task->link, &lane->list);
-	}
-	queue->length++;
-	queue->nr_aside += is_aside(task);
+	queue->length += change;
+	if (bin != queue->bins)
+		queue->nr_aside += change;
+	if (bin != queue->bins || task->flags & TPOOL_TASK_IN_TREE)
+		queue->nr_irregular += change;
 }
 
-void tpool_queue_remove(struct tpool_queue *queue, struct tpool_task *task)
+/* A task that had to wait for its own run or its group comes late, and gets its turn by ticket. */
+void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
 {
-	if (task->shelf == TPOOL_IN_TREE)
-		rb_erase_cached(&task->node, &lane_of(queue, task)->tree);
+	struct tpool_bin *bin = bin_of(queue, task);
+
+	if (queue->order == TPOOL_ORDER_PRIORITY) {
+		rb_add_cached(&task->node, &bin->tree, outranks);
+		task->flags |= TPOOL_TASK_IN_TREE;
+	} else if (!list_empty(&bin->list) && newest_on(&bin->list)->ticket > task->ticket) {
+		rb_add_cached(&task->node, &bin->tree, is_older);
+		task->flags |= TPOOL_TASK_IN_TREE;
+	} else {
+		list_add_tail(&task->link, &bin->list);
+	}
+	count(queue, task, bin, 1);
+}
+
+void tpool_queue_push_kept(struct tpool_queue *queue, struct tpool_task *task)
+{
+	list_add_tail(&task->link, &queue->kept);
+	task->flags |= TPOOL_TASK_KEPT;
+	count(queue, task, NULL, 1);
+}
+
+/* The task after @task on its list or in its tree, or NULL. */
+static struct tpool_task *successor(struct tpool_queue *queue, struct tpool_task *task)
+{
+	if (task->flags & TPOOL_TASK_IN_TREE)
+		return node_task(rb_next(&task->node));
+	if (list_is_last(&task->link,
+			 task->flags & TPOOL_TASK_KEPT ? &queue->kept : &bin_of(queue, task)->list))
+		return NULL;
+	return list_next_entry(task, link);
+}
+
+void __tpool_queue_remove(struct tpool_queue *queue, struct tpool_task *task)
+{
+	struct tpool_bin *bin = task->flags & TPOOL_TASK_KEPT ? NULL : bin_of(queue, task);
+
+	for (int i = 0; i < TPOOL_NR_WALKERS; i++)
+		if (unlikely(queue->cursors[i].next == task))
+			queue->cursors[i].next = successor(queue, task);
+
+	if (task->flags & TPOOL_TASK_IN_TREE)
+		rb_erase_cached(&task->node, &bin->tree);
 	else
 		list_del(&task->link);
-	queue->length--;
-	queue->nr_aside -= is_aside(task);
-	task->shelf = TPOOL_ON_LIST;
+	count(queue, task, bin, -1);
+	task->flags &= ~(TPOOL_TASK_IN_TREE | TPOOL_TASK_KEPT);
 }
 
 /* The task that runs next among those not kept, or NULL. */
 struct tpool_task *tpool_queue_first_unkept(struct tpool_queue *queue)
 {
-	return first_of(lane_first(&queue->evictable, queue->order),
-			lane_first(&queue->timed, queue->order), queue->order);
+	struct tpool_task *first = bin_first(&queue->bins[0], queue->order, false);
+
+	for (int i = 1; queue->nr_aside && i < TPOOL_NR_BINS; i++)
+		first = first_of(first, bin_first(&queue->bins[i], queue->order, i % 2),
+				 queue->order);
+	return first;
 }
 
 /* Sets aside what tpool_queue_first_unkept() returned, without changing its turn. */
 void tpool_queue_keep(struct tpool_queue *queue, struct tpool_task *task)
 {
-	tpool_queue_remove(queue, task);
-	list_add_tail(&task->link, &queue->kept);
-	task->shelf = TPOOL_KEPT;
-	queue->length++;
-	queue->nr_aside++;
+	__tpool_queue_remove(queue, task);
+	tpool_queue_push_kept(queue, task);
 }
 
-/* Removes the task that runs next from a queue that is not empty. */
-struct tpool_task *tpool_queue_pop(struct tpool_queue *queue)
+/* Takes an ordinary task out of %TPOOL_WALK_ORDINARY, without changing its turn. */
+void tpool_queue_mark_lasting(struct tpool_queue *queue, struct tpool_task *task)
 {
-	struct tpool_task *task = list_first_entry_or_null(&queue->kept, struct tpool_task, link);
+	__tpool_queue_remove(queue, task);
+	task->flags |= TPOOL_TASK_LASTING;
+	tpool_queue_push(queue, task);
+}
 
-	if (!task)
-		task = tpool_queue_first_unkept(queue);
-	tpool_queue_remove(queue, task);
-	return task;
+bool tpool_queue_has_ordinary(const struct tpool_queue *queue)
+{
+	for (int front = 0; front < 2; front++) {
+		const struct tpool_bin *bin = &queue->bins[bin_index(TPOOL_BIN_ORDINARY, front)];
+
+		if (!list_empty(&bin->list) || !RB_EMPTY_ROOT(&bin->tree.rb_root))
+			return true;
+	}
+	return false;
+}
+
+/* The one to evict first. Either may be NULL. */
+struct tpool_task *tpool_better_victim(struct tpool_task *a, struct tpool_task *b,
+				       enum tpool_order order)
+{
+	if (!a || !b)
+		return a ?: b;
+	if (order == TPOOL_ORDER_PRIORITY && a->priority != b->priority)
+		return a->priority < b->priority ? a : b;
+	return a->ticket < b->ticket ? a : b;
+}
+
+static struct tpool_task *bin_victim(struct tpool_bin *bin, enum tpool_order order)
+{
+	struct tpool_task *first = node_task(rb_first_cached(&bin->tree));
+	struct rb_root *root = &bin->tree.rb_root;
+
+	if (order != TPOOL_ORDER_PRIORITY || !first)
+		return tpool_better_victim(oldest_on(&bin->list), first, order);
+	return node_task(rb_find_first(&node_task(rb_last(root))->priority, root,
+				       compare_priority));
 }
 
 /* The oldest evictable task, of the lowest priority in that order, or NULL. */
 struct tpool_task *tpool_queue_victim(struct tpool_queue *queue)
 {
-	struct rb_root *root = &queue->evictable.tree.rb_root;
-	struct tpool_task *lowest;
+	struct tpool_task *victim = NULL;
 
-	if (queue->order != TPOOL_ORDER_PRIORITY)
-		return lane_first(&queue->evictable, TPOOL_ORDER_FIFO);
+	for (int i = 0; i < bin_index(TPOOL_BIN_PROTECTED, false); i++)
+		victim = tpool_better_victim(victim, bin_victim(&queue->bins[i], queue->order),
+					     queue->order);
+	return victim;
+}
 
-	lowest = node_task(rb_last(root));
-	if (!lowest)
-		return NULL;
-	return node_task(rb_find_first(&lowest->priority, root, compare_priority));
+/* @which is of enum tpool_walk. The walk sees each task that stays where it is meanwhile. */
+void tpool_walk_begin(struct tpool_queue *queue, enum tpool_walker walker, unsigned int which)
+{
+	struct tpool_cursor *cursor = &queue->cursors[walker];
+
+	*cursor = (struct tpool_cursor){};
+	for (int part = 0; part <= KEPT_PART; part++)
+		if (which & BIT(part / 4))
+			cursor->parts |= BIT(part);
+	queue->nr_irregular++;
+}
+
+static struct tpool_task *part_first(struct tpool_queue *queue, unsigned int part)
+{
+	if (part == KEPT_PART)
+		return oldest_on(&queue->kept);
+	if (part % 2)
+		return node_task(rb_first_cached(&queue->bins[part / 2].tree));
+	return oldest_on(&queue->bins[part / 2].list);
+}
+
+/* NULL at the end. */
+struct tpool_task *tpool_walk_next(struct tpool_queue *queue, enum tpool_walker walker)
+{
+	struct tpool_cursor *cursor = &queue->cursors[walker];
+	struct tpool_task *task;
+
+	while (!cursor->next && cursor->parts) {
+		cursor->next = part_first(queue, __ffs(cursor->parts));
+		cursor->parts &= cursor->parts - 1;
+	}
+	task = cursor->next;
+	if (task)
+		cursor->next = successor(queue, task);
+	return task;
+}
+
+/* Passes over tasks that are known to have been queued after the last one that was visited. */
+void tpool_walk_skip_newer(struct tpool_queue *queue, enum tpool_walker walker)
+{
+	struct tpool_cursor *cursor = &queue->cursors[walker];
+
+	if (cursor->next && !(cursor->next->flags & (TPOOL_TASK_IN_TREE | TPOOL_TASK_KEPT)))
+		cursor->next = NULL;
+}
+
+void tpool_walk_end(struct tpool_queue *queue, enum tpool_walker walker)
+{
+	queue->cursors[walker].next = NULL;
+	queue->nr_irregular--;
 }

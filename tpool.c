@@ -1,41 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of the module, and what all pools share. */
 
-#include "internal.h"
+#include <linux/module.h>
 
-struct tpool *tpool_default;
-EXPORT_SYMBOL_GPL(tpool_default);
+#include "control/catalog.h"
+#include "control/crash.h"
+#include "control/debugfs.h"
+#include "control/params.h"
+#include "control/placement.h"
+#include "control/pool.h"
+#include "control/shutdown.h"
+#include "control/sysfs.h"
+#include "core/context.h"
+#include "core/suspend.h"
+#include "kinds/future.h"
+#include "kinds/timed.h"
+#include "threads/freezer.h"
 
-/* Delivers deferred drops and timer backlogs. Never allocates, never waits for a task. */
-struct kthread_worker *tpool_helper;
-
-/* Creates and joins threads, which may stall, for each pool apart from the others. */
-struct workqueue_struct *tpool_wq;
-
-static int __init tpool_init(void)
+static int __init start_threads(void)
 {
-	struct tpool *pool;
-	int err;
-
-	tpool_context_init();
-
 	tpool_helper = kthread_create_worker(0, "tpool_helper");
 	if (IS_ERR(tpool_helper))
 		return PTR_ERR(tpool_helper);
 	set_user_nice(tpool_helper->task, MIN_NICE);
 	wake_up_process(tpool_helper->task);
 
-	err = -ENOMEM;
-	tpool_wq = alloc_workqueue("tpool", WQ_UNBOUND, 0);
+	tpool_wq = alloc_workqueue("tpool", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!tpool_wq)
 		goto destroy_helper;
-	err = tpool_sched_init();
-	if (err)
+	tpool_hook_wq = alloc_workqueue("tpool_hooks", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (!tpool_hook_wq)
 		goto destroy_wq;
+	tpool_thaw_wq = alloc_workqueue("tpool_thaw", WQ_UNBOUND | WQ_FREEZABLE, 0);
+	if (tpool_thaw_wq)
+		return 0;
+
+	destroy_workqueue(tpool_hook_wq);
+destroy_wq:
+	destroy_workqueue(tpool_wq);
+destroy_helper:
+	kthread_destroy_worker(tpool_helper);
+	return -ENOMEM;
+}
+
+static void stop_threads(void)
+{
+	destroy_workqueue(tpool_thaw_wq);
+	destroy_workqueue(tpool_hook_wq);
+	destroy_workqueue(tpool_wq);
+	kthread_destroy_worker(tpool_helper);
+	/* Pools are freed by a callback in this module. */
+	rcu_barrier();
+}
+
+static int __init tpool_init(void)
+{
+	struct tpool *pool;
+	int err;
+
+	tpool_kinds[TPOOL_KIND_ROW(TPOOL_TASK_FUTURE)] = &tpool_future_kind;
+	tpool_kinds[TPOOL_KIND_ROW(TPOOL_TASK_TIMED)] = &tpool_timed_kind;
+	tpool_context_init();
+
+	err = start_threads();
+	if (err)
+		return err;
+	err = tpool_suspend_init();
+	if (err)
+		goto stop_threads;
+	err = tpool_hotplug_init();
+	if (err)
+		goto exit_suspend;
+	err = tpool_catalog_init();
+	if (err)
+		goto exit_hotplug;
 	err = tpool_sysfs_init();
 	if (err)
-		goto exit_sched;
+		goto exit_catalog;
 	tpool_debugfs_init();
+	tpool_crash_init();
 
 	pool = tpool_create_default();
 	if (!IS_ERR(pool)) {
@@ -44,25 +87,30 @@ static int __init tpool_init(void)
 	}
 	err = PTR_ERR(pool);
 
+	tpool_crash_exit();
 	tpool_debugfs_exit();
 	tpool_sysfs_exit();
-exit_sched:
-	tpool_sched_exit();
-destroy_wq:
-	destroy_workqueue(tpool_wq);
-destroy_helper:
-	kthread_destroy_worker(tpool_helper);
+exit_catalog:
+	tpool_catalog_exit();
+exit_hotplug:
+	tpool_hotplug_exit();
+exit_suspend:
+	tpool_suspend_exit();
+stop_threads:
+	stop_threads();
 	return err;
 }
 
 static void __exit tpool_exit(void)
 {
 	tpool_free(tpool_default);
+	tpool_crash_exit();
 	tpool_debugfs_exit();
 	tpool_sysfs_exit();
-	tpool_sched_exit();
-	destroy_workqueue(tpool_wq);
-	kthread_destroy_worker(tpool_helper);
+	tpool_catalog_exit();
+	tpool_hotplug_exit();
+	tpool_suspend_exit();
+	stop_threads();
 }
 
 module_init(tpool_init);

@@ -8,6 +8,7 @@
 #ifndef _TPOOL_H
 #define _TPOOL_H
 
+#include <linux/atomic.h>
 #include <linux/bits.h>
 #include <linux/container_of.h>
 #include <linux/err.h>
@@ -17,7 +18,6 @@
 #include <linux/lockdep.h>
 #include <linux/rbtree.h>
 #include <linux/spinlock.h>
-#include <linux/timerqueue.h>
 #include <linux/types.h>
 
 struct cpumask;
@@ -28,6 +28,7 @@ struct tpool_task;
 
 #define TPOOL_MAX_THREADS	4096
 #define TPOOL_MAX_POLL_US	1000
+#define TPOOL_MAX_SLACK_US	1000000
 #define TPOOL_NAME_SIZE		64	/* with the final NUL */
 
 #define TPOOL_QUEUE_DIRECT	0
@@ -37,18 +38,30 @@ struct tpool_task;
 #define TPOOL_MEM_RECLAIM	BIT(1)	/* always keep one worker */
 #define TPOOL_LOCK_SIZE		BIT(2)	/* sysfs cannot set core_size or max_size */
 #define TPOOL_LOCK_QUEUE	BIT(3)	/* nor queue_capacity or queue_order */
-#define TPOOL_LOCK_POLICY	BIT(4)	/* nor policy */
+#define TPOOL_LOCK_POLICY	BIT(4)	/* nor policy or expire_after_ms */
+#define TPOOL_LOCK_GROWTH	BIT(5)	/* nor growth or grow_after_ms */
+#define TPOOL_AUTO_NAME		BIT(6)	/* mend a name that is taken, too long or unfit */
+#define TPOOL_STRICT		BIT(7)	/* a shard's tasks run on its CPUs alone */
+
+#define TPOOL_SUBMIT_ATOMIC	BIT(0)	/* as tpool_submit_atomic() */
+#define TPOOL_SUBMIT_FORCE	BIT(1)	/* queue it even if full; never evict or expire it */
+#define TPOOL_SUBMIT_FRONT	BIT(2)	/* queue it ahead of the tasks that are there */
+#define TPOOL_SUBMIT_NOQUEUE	BIT(3)	/* give it an idle or a new worker, or fail */
 
 /**
  * enum tpool_drop_reason - why an accepted task will not run
  * @TPOOL_DROP_REJECTED: it found the pool saturated
  * @TPOOL_DROP_EVICTED: a newer task took its place in the queue
  * @TPOOL_DROP_SHUTDOWN: its pool or group was shut down
+ * @TPOOL_DROP_EXPIRED: it was queued for &tpool_config.expire_after_ms
+ *
+ * Later releases may add reasons, so expect ones that are not listed.
  */
 enum tpool_drop_reason {
 	TPOOL_DROP_REJECTED,
 	TPOOL_DROP_EVICTED,
 	TPOOL_DROP_SHUTDOWN,
+	TPOOL_DROP_EXPIRED,
 };
 
 /**
@@ -91,36 +104,68 @@ enum tpool_policy {
 	TPOOL_POLICY_CUSTOM,
 };
 
+/**
+ * enum tpool_scope - what a pool has a shard for, with its own queue and workers
+ * @TPOOL_SCOPE_SYSTEM: the whole machine
+ * @TPOOL_SCOPE_NODE: each NUMA node
+ * @TPOOL_SCOPE_CPU: each CPU
+ */
+enum tpool_scope {
+	TPOOL_SCOPE_SYSTEM,
+	TPOOL_SCOPE_NODE,
+	TPOOL_SCOPE_CPU,
+};
+
 typedef void (*tpool_run_fn)(struct tpool_task *task);
 typedef void (*tpool_drop_fn)(struct tpool_task *task, enum tpool_drop_reason why);
 
+/* Private. A kind of task is a row in the table of kinds, and some of these traits. */
+#define __TPOOL_KIND_ROW	0x0f
+#define __TPOOL_KIND_DROPPABLE	0x10	/* even without a drop callback */
+#define __TPOOL_KIND_PROTECTED	0x20	/* from eviction and expiry */
+
+enum tpool_task_kind {
+	TPOOL_TASK_PLAIN,
+	TPOOL_TASK_FUTURE = 1 | __TPOOL_KIND_DROPPABLE,
+	TPOOL_TASK_TIMED = 2 | __TPOOL_KIND_PROTECTED,
+};
+
 /*
  * A unit of work, usually embedded in the caller's own structure. Every field
- * is private. Those without a remark are under the lock of the owning pool.
+ * is private, and tagged with what protects it:
+ *
+ * I: changed only while no pool owns the task
+ * L: the lock of the shard that owns it
+ * P: the lock of the pool that owns it
  */
 struct tpool_task {
-	struct tpool *owner;		/* claimed by cmpxchg; NULL unless pending */
-	union {
+	atomic_t claim;			/* who owns it, or did last */
+	u32 since;			/* L: when it began to wait, in jiffies */
+	union {				/* L; P from its start until its group's done */
 		struct list_head link;
 		struct rb_node node;
 	};
-	struct list_head member;
-	u64 ticket;
-	union {
-		u32 queued_us;
-		enum tpool_drop_reason why;
+	u64 ticket;			/* L: its turn */
+	union {				/* I */
+		u64 id;			/* tells it from earlier tasks at this address */
+		u8 kind;
 	};
-	u8 state;
-	u8 shelf;
-	/* The rest is set only while no pool owns the task. */
-	bool plain;
-	u8 kind;
-	u32 id;
-	int priority;
-	tpool_run_fn run;
-	tpool_drop_fn drop;
-	struct tpool_group *group;
+	u8 state;			/* L: tpool_task_pending() reads without it */
+	u8 flags;			/* L */
+	union {				/* L: which one depends on the state */
+		u16 sampled_us;
+		u16 why;
+	};
+	int priority;			/* I */
+	tpool_run_fn run;		/* I */
+	struct tpool_group *group;	/* I */
+	tpool_drop_fn drop;		/* I */
+	struct list_head member;	/* P: on a list of its group */
 };
+
+/* As tpool_task_init(). May follow "static". */
+#define DEFINE_TPOOL_TASK(name, run_fn, drop_fn)			\
+	struct tpool_task name = { .run = (run_fn), .drop = (drop_fn) }
 
 /**
  * struct tpool_future - a task with a result to wait for
@@ -132,7 +177,7 @@ struct tpool_future {
 	long (*call)(struct tpool_future *f);
 	long result;			/* published by the change of status */
 	raw_spinlock_t lock;
-	int status;			/* under lock */
+	int status;			/* under lock; reset by whoever claims the task */
 	struct list_head waiters;	/* under lock */
 };
 
@@ -142,10 +187,46 @@ struct tpool_future {
  */
 struct tpool_timed_task {
 	struct tpool_task task;
-	/* private: under the lock of the owning pool */
-	struct timerqueue_node timer;
+	/* private: under the lock of the shard that owns it */
+	ktime_t deadline;
 	ktime_t period;
 	bool fixed_rate;
+	bool moved;			/* during this run of a series */
+};
+
+/* As tpool_timed_task_init(). May follow "static". */
+#define DEFINE_TPOOL_TIMED_TASK(name, run_fn, drop_fn)			\
+	struct tpool_timed_task name = {				\
+		.task = { .run = (run_fn), .drop = (drop_fn), .kind = TPOOL_TASK_TIMED }, \
+	}
+
+/**
+ * struct tpool_group_config - what makes a group a lane; zero is valid for all
+ * @max_running: the most of its tasks that run at once. The others wait in the
+ *	order of their acceptance, take up capacity, and use no worker.
+ * @max_queued: with this many of its tasks queued, the pool is saturated for
+ *	this group alone
+ * @done: called for each task after its run, in the order of acceptance and one
+ *	call at a time; may sleep. The task is the pool's until then, so only
+ *	@done may free it or submit it again. Such a group takes plain tasks only.
+ */
+struct tpool_group_config {
+	unsigned int max_running;
+	unsigned int max_queued;
+	tpool_run_fn done;
+};
+
+/* Private. Keeps tasks that are exempt from a bound from starving those who wait for room. */
+struct tpool_fairness {
+	const struct tpool_task *favoured;	/* let in above the bound, and still pending */
+	unsigned int overtakes;
+};
+
+/* Private. Who waits for which tasks to end. */
+struct tpool_ledger {
+	u64 cutoff;			/* nobody waits for a ticket from this one on */
+	unsigned int covered;		/* tasks that somebody waits for */
+	struct rb_root_cached marks;
 };
 
 /* A set of tasks on one pool. Every field is private. */
@@ -153,10 +234,26 @@ struct tpool_group {
 	struct tpool *pool;
 	struct lock_class_key *key;
 	/* The rest is under the pool's lock. */
-	struct list_head pending;
-	struct list_head waiters;
+	struct tpool_group_config config;
 	unsigned long unfinished;
+	u64 next_ticket;
+	unsigned int nr_ticketed;	/* tasks that a flush would wait for */
+	unsigned int nr_queued;		/* as max_queued counts them */
+	unsigned int nr_ready;		/* those that wait for nothing but a worker */
+	unsigned int nr_running;
+	unsigned int nr_finished;	/* those that wait for done */
+	unsigned int nr_ahead;
+	unsigned int nr_behind;
 	bool closed;
+	bool completing;		/* a call of done is due or in progress */
+	struct list_head ahead[4];	/* pending tasks that max_running let pass, by class */
+	struct list_head behind[4];	/* and those that it holds back */
+	struct list_head delayed;
+	struct rb_root_cached started;	/* by ticket, from their start until done is due */
+	struct rb_root_cached blocked;
+	struct tpool_fairness fairness;
+	struct tpool_ledger flushers;
+	struct list_head waiters;
 };
 
 /**
@@ -167,7 +264,8 @@ struct tpool_group {
  *	means submitting it somewhere.
  * @worker_start: called by each new worker; may sleep. What it stores is that
  *	worker's tpool_worker_data(). An error counts as a failed creation.
- * @worker_stop: called by a worker that leaves, if its start succeeded
+ * @worker_stop: called by a worker that leaves, if its start succeeded. The
+ *	worker counts toward max_size until this returns.
  * @before_run: called before each task, by the thread that runs it
  * @after_run: called after each task, which may have been freed by then
  * @terminated: called once, after every other callback; may sleep. If no
@@ -196,9 +294,18 @@ struct tpool_ops {
  * @rt_priority: 0 for normal scheduling, or the SCHED_FIFO priority, 1 to 99
  * @poll_us: how long one idle worker looks for work before it sleeps, while
  *	its CPU has nothing else to run; at most %TPOOL_MAX_POLL_US
- * @flags: %TPOOL_FREEZABLE, %TPOOL_MEM_RECLAIM and TPOOL_LOCK_*; fixed at creation
+ * @flags: %TPOOL_FREEZABLE, %TPOOL_MEM_RECLAIM, %TPOOL_AUTO_NAME, %TPOOL_STRICT
+ *	and TPOOL_LOCK_*; fixed at creation
  * @ops: the hooks, or NULL; fixed at creation
  * @data: what tpool_data() returns; fixed at creation
+ * @grow_after_ms: while a task has waited this long for a worker, one more is
+ *	started in each such period, up to @max_size; 0 for never
+ * @expire_after_ms: a task that has been queued this long is dropped, unless it
+ *	has no drop callback, is timed or was forced; 0 for never
+ * @timer_slack_us: how late a timed task may start, so that close deadlines
+ *	share an interrupt; at most %TPOOL_MAX_SLACK_US
+ * @scope: see &enum tpool_scope; fixed at creation. The sizes, the capacity,
+ *	the order and the policy apply to each shard.
  */
 struct tpool_config {
 	union {
@@ -222,6 +329,10 @@ struct tpool_config {
 	unsigned int flags;
 	const struct tpool_ops *ops;
 	void *data;
+	unsigned int grow_after_ms;
+	unsigned int expire_after_ms;
+	unsigned int timer_slack_us;
+	enum tpool_scope scope;
 };
 
 /* Initialisers of struct tpool_config. */
@@ -243,23 +354,35 @@ struct tpool_config {
 	.queue_capacity = TPOOL_QUEUE_DIRECT,				\
 }
 
+/* Like an unbound workqueue: it never refuses or drops, whatever root does. */
+#define TPOOL_WORKQUEUE(max_active) {					\
+	.max_size = (max_active) ?: 256,				\
+	.keepalive_ms = 60000,						\
+	.queue_capacity = TPOOL_QUEUE_UNBOUNDED,			\
+	.growth = TPOOL_GROWTH_THREADS_FIRST,				\
+	.timer_slack_us = 4000,						\
+	.flags = TPOOL_AUTO_NAME | TPOOL_LOCK_QUEUE | TPOOL_LOCK_POLICY | TPOOL_LOCK_GROWTH, \
+}
+
 /**
  * struct tpool_stats - a snapshot of a pool
  * @threads: workers, those still being created included
  * @active: tasks that are running or have a worker on its way
- * @queued: tasks that wait for a worker, or for their own run to return
+ * @queued: tasks that wait for a worker, their own run or their turn in a group
  * @delayed: timed tasks that are not yet due
  * @blocked: submitters that wait for room
- * @largest: the peak of @threads
+ * @largest: the peak of @threads, summed over the shards
  * @accepted: always the sum of @completed, @caller_ran, @dropped, @cancelled,
  *	@delayed, @queued and @active
  * @completed: runs that workers finished
  * @caller_ran: runs that submitters finished
- * @dropped: tasks dropped by a policy or a shutdown
+ * @dropped: tasks dropped by a policy, by expiry or by a shutdown
  * @cancelled: cancels that returned true
  * @rejected: submits refused, or passed to &tpool_ops.reject, for lack of room
  * @spawned: workers started
  * @spawn_failures: attempts to start a worker that failed
+ * @stalls: times that tasks waited for stall_warn_s while no run began or ended
+ * @oldest_run_ms: the age of the longest run in progress, or 0
  */
 struct tpool_stats {
 	unsigned int threads;
@@ -276,6 +399,8 @@ struct tpool_stats {
 	u64 rejected;
 	u64 spawned;
 	u64 spawn_failures;
+	u64 stalls;
+	unsigned int oldest_run_ms;
 };
 
 /* The pool named "default": shared by all modules, and tuned by root alone. */
@@ -285,7 +410,8 @@ extern struct tpool *tpool_default;
  * tpool_create() - make a pool, and its directory in /sys/kernel/tpool
  * @config: its settings, which are copied
  * @name_fmt: printf format of its name: 1 to 63 printable ASCII characters,
- *	with no slash, space or leading dot
+ *	with no slash, space or leading dot. With %TPOOL_AUTO_NAME those three
+ *	become underscores, a long name is cut, and a taken one gets a number.
  * @...: arguments for @name_fmt
  *
  * Context: May sleep.
@@ -333,7 +459,7 @@ void tpool_get_config(struct tpool *pool, struct tpool_config *config);
 /**
  * tpool_reconfigure() - change a live pool's settings, all or none
  * @pool: the pool
- * @config: the new settings, with flags, ops and data unchanged
+ * @config: the new settings, with flags, ops, data and scope unchanged
  *
  * Context: May sleep.
  * Return: 0, -EINVAL, -EBUSY for a change to or from priority order with tasks
@@ -357,7 +483,8 @@ int tpool_set_cpumask(struct tpool *pool, const struct cpumask *mask);
  * tpool_prestart() - start the missing core workers
  * @pool: the pool
  *
- * They count as idle at once. A creation that fails is retried later.
+ * They count as idle at once, and have their priority and CPUs when this
+ * returns. A creation that fails is retried later.
  *
  * Context: May sleep.
  * Return: How many were missing, or -ESHUTDOWN.
@@ -366,7 +493,7 @@ int tpool_prestart(struct tpool *pool);
 
 /**
  * tpool_get_stats() - take one consistent snapshot of a pool
- * @pool: the pool
+ * @pool: the pool, whose shards are read in turn
  * @stats: where to put it
  *
  * Context: Any context.
@@ -405,20 +532,31 @@ void tpool_task_init(struct tpool_task *task, tpool_run_fn run, tpool_drop_fn dr
 void tpool_task_set_priority(struct tpool_task *task, int priority);
 
 /**
+ * tpool_task_pending() - ask whether a task was accepted, and has not yet started or ended
+ * @task: the task
+ *
+ * Context: Any context.
+ * Return: Whether it is pending, on any pool.
+ */
+bool tpool_task_pending(const struct tpool_task *task);
+
+/**
  * tpool_submit() - give a task to a pool
  * @pool: the pool
  * @task: the task
  *
  * A task that is running on @pool is accepted whatever the capacity, and runs
- * again after that run returns.
+ * again after that run returns. After 0, or -EBUSY for a pending task, its next
+ * run sees all that the caller stored before this call.
  *
  * Context: May sleep, and may run @task. Unless the policy is locked, hold no
  * lock that the pool's tasks take.
  * Return: 0, after which exactly one of these follows: run, drop, or a cancel
  * that returns true. Otherwise the caller keeps the task: -EAGAIN if the pool
- * is saturated, -EBUSY if the task is pending or being cancelled, -ESHUTDOWN,
- * -EDEADLK if one of the pool's own tasks would block, -ERESTARTSYS if killed
- * while blocked, -EINVAL, or what &tpool_ops.reject returned.
+ * is saturated, -EBUSY if the task is pending or being cancelled, -EPERM if it
+ * is disabled, -ESHUTDOWN, -EDEADLK if one of the pool's own tasks would block,
+ * -ERESTARTSYS if killed while blocked, -EINVAL, or what &tpool_ops.reject
+ * returned.
  */
 int tpool_submit(struct tpool *pool, struct tpool_task *task);
 
@@ -430,9 +568,36 @@ int tpool_submit(struct tpool *pool, struct tpool_task *task);
  * A drop that this causes is delivered soon after, by another thread.
  *
  * Context: Any context.
- * Return: As tpool_submit(), with -EAGAIN where that would block or run @task.
+ * Return: As tpool_submit(), with -EAGAIN where that would block or run @task,
+ * or cause a drop while about 1,024 others wait to be delivered.
  */
 int tpool_submit_atomic(struct tpool *pool, struct tpool_task *task);
+
+/**
+ * tpool_submit_flags() - give a task to a pool, in a particular way
+ * @pool: the pool
+ * @task: the task
+ * @flags: TPOOL_SUBMIT_*; %TPOOL_SUBMIT_NOQUEUE goes with neither
+ *	%TPOOL_SUBMIT_FORCE nor %TPOOL_SUBMIT_FRONT
+ *
+ * Context: Any context with %TPOOL_SUBMIT_ATOMIC, or else as tpool_submit().
+ * Return: As tpool_submit(). %TPOOL_SUBMIT_NOQUEUE gives -EAGAIN if no worker
+ * can take @task now, whatever the policy, and also while @task is running.
+ */
+int tpool_submit_flags(struct tpool *pool, struct tpool_task *task, unsigned int flags);
+
+/**
+ * tpool_submit_on() - give a task to the shard that serves a CPU
+ * @pool: the pool
+ * @cpu: a possible CPU. If it is offline or not among the pool's CPUs, another
+ *	shard serves it.
+ * @task: the task
+ * @flags: as for tpool_submit_flags()
+ *
+ * Context: As tpool_submit_flags().
+ * Return: As tpool_submit_flags().
+ */
+int tpool_submit_on(struct tpool *pool, int cpu, struct tpool_task *task, unsigned int flags);
 
 /**
  * tpool_submit_timeout() - give a task to a pool, waiting for room
@@ -458,7 +623,8 @@ int tpool_submit_batch(struct tpool *pool, struct tpool_task **tasks, unsigned i
 
 /**
  * tpool_cancel() - take back a pending task, or end a periodic one
- * @pool: the pool to take it from
+ * @pool: the pool to take it from, or NULL for the one that accepted it last,
+ *	which may have been destroyed since
  * @task: the task, which the caller keeps alive during the call
  *
  * Context: Any context.
@@ -468,7 +634,7 @@ bool tpool_cancel(struct tpool *pool, struct tpool_task *task);
 
 /**
  * tpool_cancel_sync() - cancel a task and wait for its run or drop in progress
- * @pool: the pool to take it from
+ * @pool: as for tpool_cancel()
  * @task: the task, which the caller keeps alive during the call
  *
  * Meanwhile, submitting it to @pool fails with -EBUSY. Then it may be freed,
@@ -478,6 +644,42 @@ bool tpool_cancel(struct tpool *pool, struct tpool_task *task);
  * Return: As tpool_cancel().
  */
 bool tpool_cancel_sync(struct tpool *pool, struct tpool_task *task);
+
+/**
+ * tpool_disable_sync() - cancel a task, wait for it, and keep it from being submitted
+ * @pool: as for tpool_cancel_sync()
+ * @task: as for tpool_cancel_sync()
+ *
+ * Every submit or schedule, to any pool, then fails with -EPERM until each
+ * call of this has had its tpool_enable(), or the task is initialised again.
+ * Calls nest up to 4,095 deep.
+ *
+ * Context: As tpool_cancel_sync().
+ * Return: As tpool_cancel().
+ */
+bool tpool_disable_sync(struct tpool *pool, struct tpool_task *task);
+
+/**
+ * tpool_enable() - undo one tpool_disable_sync()
+ * @task: the task
+ *
+ * Context: Any context. Warns if @task is not disabled.
+ */
+void tpool_enable(struct tpool_task *task);
+
+/**
+ * tpool_flush_task() - wait for a task's pending acceptance and its run in progress
+ * @pool: as for tpool_cancel(); it may be tpool_default
+ * @task: the task, which the caller keeps alive during the call
+ *
+ * A timed task that is not due becomes due now. Later acceptances are not
+ * waited for.
+ *
+ * Context: May sleep, uninterruptibly.
+ * Return: 1 if it waited, 0 if @task was idle on @pool, or -EDEADLK from the
+ * task's own callback or as for tpool_future_wait().
+ */
+int tpool_flush_task(struct tpool *pool, struct tpool_task *task);
 
 /**
  * tpool_flush() - wait for the tasks accepted before this call
@@ -547,6 +749,15 @@ bool tpool_should_stop(void);
 struct tpool *tpool_current(void);
 
 /**
+ * tpool_current_task() - get the task whose run the caller is in
+ *
+ * Context: Any context.
+ * Return: Its address, the innermost if runs are inline; NULL in interrupts and
+ * outside a run.
+ */
+struct tpool_task *tpool_current_task(void);
+
+/**
  * tpool_worker_data() - get what &tpool_ops.worker_start stored for this worker
  *
  * Context: Any context.
@@ -571,9 +782,14 @@ void tpool_future_init(struct tpool_future *f, long (*call)(struct tpool_future 
  *
  * @f may be freed once every wait has returned, one with 0 or -ECANCELED.
  *
- * Context: May sleep, interruptibly.
- * Return: 0, -ECANCELED if it was dropped or cancelled, -ETIMEDOUT or
- * -ERESTARTSYS.
+ * While a worker waits for its own pool, the pool starts another if none is left
+ * to make progress.
+ *
+ * Context: May sleep, interruptibly, which includes kthread_stop() on the caller.
+ * tpool_flush_task() is the uninterruptible wait.
+ * Return: 0, -ECANCELED if it was dropped or cancelled, -ETIMEDOUT,
+ * -ERESTARTSYS, or -EDEADLK if a worker's wait without a time-out could never
+ * end. After the last three, @f is still the pool's.
  */
 int tpool_future_wait(struct tpool_future *f, long timeout_jiffies, long *result);
 
@@ -612,12 +828,34 @@ void __tpool_group_init(struct tpool_group *group, struct tpool *pool,
 void tpool_task_set_group(struct tpool_task *task, struct tpool_group *group);
 
 /**
+ * tpool_group_configure() - set a group's limits and its done callback
+ * @group: the group
+ * @config: the settings, which are copied. The limits bind queued tasks too.
+ *
+ * Context: May sleep, but waits for no task.
+ * Return: 0, -EINVAL, or -EBUSY for a change of done while @group has tasks.
+ */
+int tpool_group_configure(struct tpool_group *group, const struct tpool_group_config *config);
+
+/**
+ * tpool_group_flush() - wait for a group's tasks that were accepted before this call
+ * @group: the group, which may be on tpool_default
+ *
+ * Timed tasks that are not yet due are not waited for.
+ *
+ * Context: May sleep, uninterruptibly.
+ * Return: 0, or -EDEADLK as for tpool_group_wait().
+ */
+int tpool_group_flush(struct tpool_group *group);
+
+/**
  * tpool_group_wait() - wait until all of a group's tasks have ended
  * @group: the group; its timed tasks count from when they are scheduled
  * @timeout_jiffies: how long to wait, or %MAX_SCHEDULE_TIMEOUT
  *
  * Context: May sleep, interruptibly.
- * Return: 0, -ETIMEDOUT, -ERESTARTSYS, or -EDEADLK from the group's own task.
+ * Return: 0, -ETIMEDOUT, -ERESTARTSYS, or -EDEADLK from the group's own task or
+ * as for tpool_future_wait().
  */
 int tpool_group_wait(struct tpool_group *group, long timeout_jiffies);
 
@@ -652,9 +890,22 @@ void tpool_timed_task_init(struct tpool_timed_task *t, tpool_run_fn run, tpool_d
  * @delay: up to %KTIME_MAX, on the monotonic clock; zero or less means now
  *
  * Context: Any context.
- * Return: 0, -EBUSY, -ESHUTDOWN or -EINVAL.
+ * Return: 0, -EBUSY, -EPERM, -ESHUTDOWN or -EINVAL, as for tpool_submit().
  */
 int tpool_schedule(struct tpool *pool, struct tpool_timed_task *t, ktime_t delay);
+
+/**
+ * tpool_reschedule() - schedule a task, or move its deadline, in one step
+ * @pool: the pool
+ * @t: the task. Of a periodic one, this moves the next occurrence.
+ * @delay: as for tpool_schedule(). A task that is due and has not started is
+ *	moved back, unless this is zero or less.
+ *
+ * Context: Any context.
+ * Return: 1 if @t was pending on @pool, 0 if it was not, or an error as for
+ * tpool_schedule().
+ */
+int tpool_reschedule(struct tpool *pool, struct tpool_timed_task *t, ktime_t delay);
 
 /**
  * tpool_schedule_at_rate() - run a task at fixed times

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Flushes of a pool or a group. The caller provides the locking. */
+#ifndef _TPOOL_LEDGER_H
+#define _TPOOL_LEDGER_H
+
+#include "core/wait.h"
+
+/* The ticket of a timed task that is not due: no flush waits for it. */
+#define TPOOL_NO_TICKET U64_MAX
+
+/* The tasks whose tickets lie between the previous mark's cutoff and this one's. */
+struct tpool_mark {
+	struct rb_node node;
+	u64 cutoff;
+	unsigned int remaining;		/* 0 once it has left the ledger */
+	struct list_head flushers;	/* wait for these tasks and all earlier ones */
+};
+
+struct tpool_flusher {
+	struct tpool_waiter waiter;
+	struct tpool_mark mark;		/* unused if it can share another's */
+};
+
+void tpool_ledger_add(struct tpool_ledger *ledger, struct tpool_flusher *flusher, u64 cutoff,
+		      unsigned int outstanding);
+void tpool_ledger_abandon(struct tpool_ledger *ledger, struct tpool_flusher *flusher);
+void __tpool_ledger_end(struct tpool_ledger *ledger, u64 ticket);
+
+/* The task with @ticket has ended. */
+static __always_inline void tpool_ledger_end(struct tpool_ledger *ledger, u64 ticket)
+{
+	struct tpool_mark *first;
+
+	if (ticket >= ledger->cutoff)
+		return;
+	first = rb_entry(rb_first_cached(&ledger->marks), struct tpool_mark, node);
+	if (likely(ticket < first->cutoff && first->remaining > 1)) {
+		first->remaining--;
+		ledger->covered--;
+	} else {
+		__tpool_ledger_end(ledger, ticket);
+	}
+}
+
+#endif /* _TPOOL_LEDGER_H */

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What becomes of a task that finds its shard saturated. */
+#ifndef _TPOOL_SATURATION_H
+#define _TPOOL_SATURATION_H
+
+#include "core/admit.h"
+
+int tpool_apply_policy(struct tpool_shard *shard, struct tpool_request *request,
+		       unsigned long irq_flags);
+void tpool_finish_request(struct tpool *pool, struct tpool_request *request);
+void tpool_turn_away(struct tpool_shard *shard, struct list_head *blocked, int result);
+
+#endif /* _TPOOL_SATURATION_H */

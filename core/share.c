@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stealing. Before it unlocks a shard, each holder enters it in the pool's set of
+ * idle or of backlogged shards, if it belongs there. Whoever finds both sets in
+ * use moves tasks. A shard leaves a set only then, so that shards which all have
+ * work of their own only ever read the sets.
+ */
+
+#include "core/share.h"
+
+#include "core/blocked.h"
+#include "core/lock.h"
+
+/* The member that is nearest to @near, which may be that itself. */
+static struct tpool_shard *member(struct tpool_shard_set *set, struct tpool_shard *near)
+{
+	struct tpool *pool = near->pool;
+
+	/* Bits are set without the pool's lock. One that is missed is its setter's to act on. */
+	for (unsigned int i = 0; i < pool->nr_shards; i++) {
+		unsigned int index = (near->index + i) % pool->nr_shards;
+
+		if (test_bit(index, set->bits))
+			return pool->shards[index];
+	}
+	return NULL;
+}
+
+static void leave(struct tpool_shard_set *set, struct tpool_shard *shard)
+{
+	tpool_assert_locked(shard);
+	clear_bit(shard->index, set->bits);
+	atomic_dec(&set->count);
+}
+
+static bool may_match(struct tpool *pool)
+{
+	return atomic_read(&pool->idle.count) > 0 && atomic_read(&pool->backlogged.count) > 0;
+}
+
+static void match(struct tpool_shard *from, struct tpool_shard *to)
+{
+	struct tpool *pool = from->pool;
+	bool reached_from = tpool_reach(from);
+	bool reached_to = tpool_reach(to);
+
+	if (tpool_shard_backlog(from) && tpool_has_nothing_to_do(to)) {
+		tpool_transfer(from, to, tpool_queue_first(&from->queue));
+		tpool_fill_room(from, NULL);
+	}
+	if (!tpool_shard_backlog(from))
+		leave(&pool->backlogged, from);
+	if (!tpool_has_nothing_to_do(to))
+		leave(&pool->idle, to);
+	tpool_unreach(to, reached_to);
+	tpool_unreach(from, reached_from);
+}
+
+static void share(struct tpool_shard *shard)
+{
+	struct tpool *pool = shard->pool;
+	struct tpool_shard *from, *to;
+
+	tpool_assert_pool_locked(pool);
+	for (int count = 0; may_match(pool); count++) {
+		if (count == TPOOL_BATCH) {
+			tpool_request_chores(shard);
+			return;
+		}
+		from = member(&pool->backlogged, shard);
+		to = member(&pool->idle, shard);
+		if (!from || !to)
+			return;
+		match(from, to);
+	}
+}
+
+/* For a shard with siblings. May let go of its lock, and may return with the pool's. */
+void tpool_seek_work(struct tpool_shard *shard)
+{
+	if (tpool_advertise(shard))
+		tpool_widen(shard);
+	if (shard->pool_locked)
+		share(shard);
+}
+
+/* @shard is about to be unlocked. */
+void tpool_leave_siblings(struct tpool_shard *shard)
+{
+	tpool_seek_work(shard);
+	if (shard->pool_locked)
+		tpool_drop_pool_lock(shard);
+}
+
+/* Moves a batch of the ready tasks of a shard that has a substitute. True if any is left. */
+bool tpool_evacuate_some(struct tpool_shard *shard)
+{
+	tpool_assert_pool_locked(shard->pool);
+	for (int count = 0; count < TPOOL_BATCH && tpool_nr_ready(shard); count++)
+		tpool_transfer(shard, shard->substitute,
+			       list_first_entry_or_null(&shard->promised, struct tpool_task, link) ?:
+			       tpool_queue_first(&shard->queue));
+	return tpool_nr_ready(shard);
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A task that waits for its own pool must not keep that pool from getting on. */
+
+#include "core/sleep.h"
+
+#include "core/blocked.h"
+#include "core/context.h"
+#include "core/lock.h"
+#include "core/ready.h"
+
+static bool may_expire(const struct tpool_shard *shard)
+{
+	return shard->pool->config.expire_after_ms &&
+	       (tpool_queue_has_ordinary(&shard->queue) || tpool_queue_has_ordinary(&shard->waiting));
+}
+
+/* Whether every run waits for the pool, and no task could start or end but by one of them. */
+static bool is_deadlocked(struct tpool *pool)
+{
+	bool any_idle = false, any_stuck = false;
+	struct tpool_own_wait *own;
+	struct tpool_shard *shard;
+	unsigned int nr_runs = 0;
+
+	tpool_for_each_shard(shard, pool) {
+		bool has_work = tpool_nr_ready(shard) || shard->stats.delayed;
+
+		if (shard->nr_dropping || may_expire(shard) ||
+		    (has_work && tpool_nr_on_workers(shard) < pool->config.max_size))
+			return false;
+		nr_runs += tpool_nr_on_workers(shard) + shard->nr_inline;
+		any_idle |= tpool_has_nothing_to_do(shard);
+		any_stuck |= has_work;
+	}
+	if (nr_runs != pool->nr_waiting_runs ||
+	    (any_idle && any_stuck && !(pool->config.flags & TPOOL_STRICT)))
+		return false;
+
+	/* Pairs with tpool_wakeups_paid(). */
+	if (atomic_read_acquire(&tpool_wakeups_owed))
+		return false;
+	list_for_each_entry(own, &pool->own_waits, link)
+		if (READ_ONCE(own->waiter->woken) || own->waiter->doomed)
+			return false;
+	return true;
+}
+
+/* Fails the latest wait that can fail, if no wait could ever end. */
+void tpool_break_deadlock(struct tpool *pool)
+{
+	struct tpool_own_wait *own;
+
+	/* Each wait on the list couples the shards, so this lock covers them all. */
+	tpool_assert_pool_locked(pool);
+	if (list_empty(&pool->own_waits) || !is_deadlocked(pool))
+		return;
+	list_for_each_entry(own, &pool->own_waits, link) {
+		if (own->may_fail) {
+			WRITE_ONCE(own->waiter->doomed, true);
+			wake_up_process(own->waiter->thread);
+			return;
+		}
+	}
+}
+
+static void count_waiting_worker(struct tpool_shard *shard, int change)
+{
+	bool reached = tpool_reach(shard);
+
+	shard->nr_waiting_workers += change;
+	tpool_update_detours(shard);
+	if (change > 0) {
+		tpool_staff(shard);
+		tpool_fill_room(shard, NULL);
+	}
+	tpool_unreach(shard, reached);
+}
+
+/* The caller is about to wait for tasks of the pool, of which it may or may not be one. */
+void tpool_own_wait_begin(struct tpool_shard *shard, struct tpool_own_wait *own,
+			  struct tpool_waiter *waiter, long timeout, bool may_fail)
+{
+	struct tpool_worker *worker = tpool_this_worker();
+	struct tpool *pool = shard->pool;
+
+	tpool_assert_pool_locked(pool);
+	*own = (struct tpool_own_wait){ .waiter = waiter, .may_fail = may_fail };
+	if (worker && worker->shard->pool == pool && worker->call.task && timeout > 0) {
+		own->shard = worker->shard;
+		count_waiting_worker(own->shard, 1);
+	}
+
+	if (timeout == MAX_SCHEDULE_TIMEOUT)
+		own->nr_runs = !!own->shard + !!tpool_frame_find(TPOOL_IN_INLINE_RUN, pool);
+	if (!own->nr_runs)
+		return;
+	tpool_couple(pool, 1);
+	list_add(&own->link, &pool->own_waits);
+	pool->nr_waiting_runs += own->nr_runs;
+	tpool_break_deadlock(pool);
+	/* What keeps it from being a deadlock now may end without ending this wait. */
+	tpool_watch(shard);
+}
+
+void tpool_own_wait_end(struct tpool *pool, struct tpool_own_wait *own)
+{
+	tpool_assert_pool_locked(pool);
+	if (own->shard)
+		count_waiting_worker(own->shard, -1);
+	if (!own->nr_runs)
+		return;
+	pool->nr_waiting_runs -= own->nr_runs;
+	list_del(&own->link);
+	tpool_couple(pool, -1);
+}
+
+/*
+ * Sleeps without the lock until @waiter, which has been added, is woken. Returns
+ * what the waker said, or else -ETIMEDOUT, -ERESTARTSYS or -EDEADLK. The pool may
+ * be destroyed as soon as the caller unlocks it.
+ */
+int tpool_sleep(struct tpool_shard *shard, struct tpool_waiter *waiter, unsigned int state,
+		long timeout, unsigned int flags)
+	__must_hold(&shard->lock)
+{
+	bool pool_locked = shard->pool_locked;
+	struct tpool *pool = shard->pool;
+	struct tpool_own_wait own;
+	int err;
+
+	tpool_get(pool);
+	if (flags & TPOOL_SLEEP_FOR_TASKS)
+		tpool_own_wait_begin(shard, &own, waiter, timeout, flags & TPOOL_SLEEP_MAY_FAIL);
+	tpool_unlock_irq(shard);
+
+	err = tpool_waiter_sleep(waiter, state, timeout, flags & TPOOL_SLEEP_IN_LINE ? pool : NULL);
+
+	tpool_relock_irq(shard, pool_locked);
+	if (flags & TPOOL_SLEEP_FOR_TASKS)
+		tpool_own_wait_end(pool, &own);
+	err = tpool_waiter_leave(waiter, err);
+	tpool_put(pool);
+	return err;
+}
+
+int tpool_sleep_on(struct tpool_shard *shard, struct list_head *list, unsigned int state,
+		   long timeout, unsigned int flags)
+{
+	struct tpool_waiter waiter;
+
+	tpool_waiter_add(&waiter, list);
+	return tpool_sleep(shard, &waiter, state, timeout, flags);
+}
