@@ -9,41 +9,47 @@ set -eu
 DEVICE=/dev/tpool_gzip
 POOL=/sys/kernel/tpool/gzip
 
-state() {
-	echo "threads $(cat $POOL/stats/threads), queued $(cat $POOL/stats/queued)," \
-		"blocked $(cat $POOL/stats/blocked)"
+statistic() {
+	cat "$POOL/stats/$1"
 }
 
-# show_stall THREADS: print the pool's state once it has stalled at that size.
+# One worker offers the first chunk to the reader. The others have nothing left to do.
+is_stalled() {
+	[ "$(statistic queued)" -ge "$(cat $POOL/queue_capacity)" ] &&
+		[ "$(statistic active)" = 1 ] && [ "$(statistic blocked)" = 1 ]
+}
+
+state() {
+	echo "active $(statistic active), queued $(statistic queued), blocked $(statistic blocked)"
+}
+
 show_stall() {
-	expected="threads $1, queued $(cat $POOL/queue_capacity), blocked 1"
 	deadline=$(($(date +%s) + 60))
-	until seen=$(state) && [ "$seen" = "$expected" ]; do
+	until is_stalled; do
 		if [ "$(date +%s)" -gt "$deadline" ]; then
-			echo "error: expected '$expected', but saw '$seen'" >&2
+			echo "error: the writer does not wait: $(state)" >&2
 			exit 1
 		fi
 		sleep 0.1
 	done
-	echo "    $seen"
+	echo "    $(state)"
 }
 
 insmod /modules/tpool_gzip.ko
 seq 1 200000 >/tmp/numbers
-max=$(cat $POOL/max_size)
 
 echo "Writing $(wc -c </tmp/numbers) bytes to $DEVICE. Nobody reads, so the writer waits:"
 cat /tmp/numbers >$DEVICE &
 writer=$!
-show_stall "$max"
+show_stall
 
-echo "After 'echo $((max + 2)) >$POOL/max_size':"
-echo $((max + 2)) >$POOL/max_size
-show_stall $((max + 2))
+echo "After 'echo 24 >$POOL/queue_capacity':"
+echo 24 >$POOL/queue_capacity
+show_stall
 
 cat $DEVICE >/tmp/numbers.gz
 wait $writer
-echo "A reader gets $(wc -c </tmp/numbers.gz) bytes, made from $(cat $POOL/stats/accepted) chunks:"
+echo "A reader gets $(wc -c </tmp/numbers.gz) bytes, made from $(statistic accepted) chunks:"
 written=$(sha256sum </tmp/numbers)
 unpacked=$(zcat /tmp/numbers.gz | sha256sum)
 echo "    input  ${written%% *}"

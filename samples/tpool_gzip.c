@@ -5,10 +5,11 @@
  *	cat /dev/tpool_gzip >file.gz &
  *	cat file >/dev/tpool_gzip
  *
- * The input is cut into numbered chunks, and a pool turns each into one gzip
- * member. A worker keeps its member until that has been read, so a slow reader
- * holds up the workers, then the queue fills, and then the writer waits. The
- * pool's limits are thus the only limits on memory that the device needs.
+ * The input is cut into chunks, and a pool turns each into one gzip member.
+ * They are in a group whose done callback, which gets them in order, offers
+ * each to the reader. Behind a slow reader they fill the queue, and then the
+ * writer waits. The pool's limits are thus the only limits on memory that the
+ * device needs.
  */
 #include <linux/cpumask.h>
 #include <linux/crc32.h>
@@ -25,7 +26,7 @@
 #include "tpool.h"
 
 #define QUEUED_CHUNKS	8
-#define CHUNK_SIZE	(SZ_32K - 256)	/* so that a struct chunk fits in 32 KiB */
+#define CHUNK_SIZE	(28 * SZ_1K)	/* so that a struct chunk fits in 64 KiB */
 #define DEFLATED_MAX	(CHUNK_SIZE + CHUNK_SIZE / 4)	/* above deflateBound() */
 
 /* RFC 1952: magic, deflate, no flags, no time stamp, no hints, Unix. */
@@ -36,32 +37,24 @@ struct gzip_trailer {
 	__le32 size;
 };
 
-/* A piece of input: the writer's until it is accepted, and then the task's. */
+/* The writer's until it is accepted, and then the pool's until chunk_done(). */
 struct chunk {
-	struct tpool_timed_task work;
-	u64 number;
+	struct tpool_task task;
 	bool last;
 	size_t size;
+	size_t member_size;		/* 0 if zlib failed */
 	u8 bytes[CHUNK_SIZE];
-};
-
-/* A piece of output. It does not change while it is on offer. */
-struct member {
-	struct list_head link;
-	u64 number;
-	bool last;
-	size_t size;			/* 0 if zlib failed */
-	u8 bytes[sizeof(gzip_header) + DEFLATED_MAX + sizeof(struct gzip_trailer)];
+	u8 member[sizeof(gzip_header) + DEFLATED_MAX + sizeof(struct gzip_trailer)];
 };
 
 /* What each worker owns, and so uses without a lock. */
 struct compressor {
 	z_stream zlib;
-	struct member member;
 	u8 workspace[] __aligned(sizeof(long));
 };
 
 static struct tpool *pool;
+static struct tpool_group chunks;
 
 static unsigned long busy;
 #define STREAM_BUSY	0		/* from a writer's open until its end is read */
@@ -71,13 +64,11 @@ static DEFINE_MUTEX(writer_mutex);
 static struct chunk *filling;		/* under writer_mutex */
 
 static DEFINE_MUTEX(reader_mutex);
-static size_t read_offset;		/* under reader_mutex: within the next member */
+static size_t read_offset;		/* under reader_mutex: within the offered member */
 static bool read_ended;			/* under reader_mutex */
 
-static DEFINE_SPINLOCK(offer_lock);
-static LIST_HEAD(offers);		/* under offer_lock: members, in any order */
-static u64 members_read;		/* under offer_lock: the number of the next */
-static DECLARE_WAIT_QUEUE_HEAD(offers_changed);
+static struct chunk *offered;		/* set by chunk_done(), cleared by the reader */
+static DECLARE_WAIT_QUEUE_HEAD(offer_changed);
 
 /* If this fails, the pool keeps the worker's chunk and tries again later. */
 static int compressor_start(struct tpool *unused, void **worker_data)
@@ -108,93 +99,79 @@ static void compressor_stop(struct tpool *unused, void *worker_data)
 	kvfree(c);
 }
 
-/* Returns the size of the member that it writes to @out, or 0. */
-static size_t compress(z_stream *zlib, const struct chunk *chunk, u8 *out)
+static void chunk_compress(struct tpool_task *task)
 {
+	struct chunk *chunk = container_of(task, struct chunk, task);
+	struct compressor *c = tpool_worker_data();
 	const struct gzip_trailer trailer = {
 		.crc = cpu_to_le32(~crc32_le(~0, chunk->bytes, chunk->size)),
 		.size = cpu_to_le32(chunk->size),
 	};
+	z_stream *zlib = &c->zlib;
 
 	zlib_deflateReset(zlib);
 	zlib->next_in = chunk->bytes;
 	zlib->avail_in = chunk->size;
-	zlib->next_out = out + sizeof(gzip_header);
+	zlib->next_out = chunk->member + sizeof(gzip_header);
 	zlib->avail_out = DEFLATED_MAX;
 	if (zlib_deflate(zlib, Z_FINISH) != Z_STREAM_END)
-		return 0;
+		return;
 
-	memcpy(out, gzip_header, sizeof(gzip_header));
+	memcpy(chunk->member, gzip_header, sizeof(gzip_header));
 	memcpy(zlib->next_out, &trailer, sizeof(trailer));
-	return zlib->next_out + sizeof(trailer) - out;
+	chunk->member_size = zlib->next_out + sizeof(trailer) - chunk->member;
 }
 
-static bool was_read(const struct member *member)
+static void set_offer(struct chunk *chunk)
 {
-	bool read;
-
-	spin_lock(&offer_lock);
-	read = members_read > member->number;
-	spin_unlock(&offer_lock);
-	return read;
+	/* Hands a chunk's contents to the reader, or back. Pairs with get_offer(). */
+	smp_store_release(&offered, chunk);
+	wake_up_all(&offer_changed);
 }
 
-static void offer_until_read(struct member *member)
+static struct chunk *get_offer(void)
 {
-	spin_lock(&offer_lock);
-	list_add_tail(&member->link, &offers);
-	spin_unlock(&offer_lock);
-	wake_up_all(&offers_changed);
+	/* Pairs with set_offer(). */
+	return smp_load_acquire(&offered);
+}
 
+/* Called for one chunk at a time, in the order of the input. */
+static void chunk_done(struct tpool_task *task)
+{
+	struct chunk *chunk = container_of(task, struct chunk, task);
+
+	set_offer(chunk);
 	/* An idle wait, since a reader that never comes is neither load nor a hang. */
-	wait_event_idle(offers_changed, was_read(member) || tpool_should_stop());
-
-	spin_lock(&offer_lock);
-	list_del(&member->link);
-	spin_unlock(&offer_lock);
+	wait_event_idle(offer_changed, !get_offer() || tpool_should_stop());
+	kvfree(chunk);
 }
 
-/* An accepted chunk reaches exactly one of chunk_run() and chunk_drop(). */
-static void chunk_run(struct tpool_task *task)
+static struct chunk *chunk_new(void)
 {
-	struct chunk *chunk = container_of(task, struct chunk, work.task);
-	struct compressor *c = tpool_worker_data();
+	struct chunk *chunk = kvzalloc(sizeof(*chunk), GFP_KERNEL);
 
-	c->member.number = chunk->number;
-	c->member.last = chunk->last;
-	c->member.size = compress(&c->zlib, chunk, c->member.bytes);
-	kfree(chunk);
-	offer_until_read(&c->member);
-}
+	if (!chunk)
+		return NULL;
 
-static void chunk_drop(struct tpool_task *task, enum tpool_drop_reason why)
-{
-	kfree(container_of(task, struct chunk, work.task));
-}
-
-static struct chunk *chunk_new(u64 number)
-{
-	struct chunk *chunk = kzalloc(sizeof(*chunk), GFP_KERNEL);
-
-	if (chunk)
-		chunk->number = number;
+	/* With no drop callback, no setting of the pool can lose a part of the stream. */
+	tpool_task_init(&chunk->task, chunk_compress, NULL);
+	tpool_task_set_group(&chunk->task, &chunks);
 	return chunk;
 }
 
 /* On an error nothing has changed, so the write can be restarted. */
 static int submit_full_chunk(void)
 {
-	struct chunk *next = chunk_new(filling->number + 1);
+	struct chunk *next = chunk_new();
 	int err;
 
 	if (!next)
 		return -ENOMEM;
 
 	/* Unlike the block policy, this lets any signal end the wait for room. */
-	tpool_task_init(&filling->work.task, chunk_run, chunk_drop);
-	err = tpool_submit_timeout(pool, &filling->work.task, MAX_SCHEDULE_TIMEOUT);
+	err = tpool_submit_timeout(pool, &filling->task, MAX_SCHEDULE_TIMEOUT);
 	if (err) {
-		kfree(next);
+		kvfree(next);
 		return err;
 	}
 	filling = next;
@@ -202,16 +179,17 @@ static int submit_full_chunk(void)
 }
 
 /*
- * Closing a file can neither wait nor fail. A timed task is admitted even to a
- * full queue, and STREAM_BUSY sees to it that there is only one of these.
+ * Closing a file can neither wait nor fail, so this chunk goes even into a full
+ * queue. STREAM_BUSY sees to it that there is only one of these.
  */
 static void submit_last_chunk(void)
 {
-	filling->last = true;
-	tpool_timed_task_init(&filling->work, chunk_run, chunk_drop);
-	if (WARN_ON(tpool_schedule(pool, &filling->work, 0)))
-		kfree(filling);
+	struct chunk *chunk = filling;
+
 	filling = NULL;
+	chunk->last = true;
+	if (WARN_ON(tpool_submit_flags(pool, &chunk->task, TPOOL_SUBMIT_FORCE)))
+		kvfree(chunk);
 }
 
 static ssize_t fill_chunk(const char __user *buf, size_t count)
@@ -246,49 +224,32 @@ static ssize_t gzip_write(struct file *file, const char __user *buf, size_t coun
 	return written ?: ret;
 }
 
-static struct member *next_member(void)
-{
-	struct member *member, *next = NULL;
-
-	spin_lock(&offer_lock);
-	list_for_each_entry(member, &offers, link)
-		if (member->number == members_read)
-			next = member;
-	spin_unlock(&offer_lock);
-	return next;
-}
-
-/* Gives @member back to its worker. */
-static void finish_member(const struct member *member)
+/* Gives @chunk back to chunk_done(). */
+static void finish_member(const struct chunk *chunk)
 {
 	read_offset = 0;
-	read_ended = member->last;
-
-	spin_lock(&offer_lock);
-	members_read++;
-	spin_unlock(&offer_lock);
-	wake_up_all(&offers_changed);
-
+	read_ended = chunk->last;
+	set_offer(NULL);
 	if (read_ended)
 		clear_bit_unlock(STREAM_BUSY, &busy);
 }
 
 static ssize_t read_member(char __user *buf, size_t count)
 {
-	struct member *member;
+	struct chunk *chunk;
 
-	if (wait_event_interruptible(offers_changed, next_member()))
+	if (wait_event_interruptible(offer_changed, get_offer()))
 		return -ERESTARTSYS;
-	member = next_member();
-	if (!member->size)
+	chunk = get_offer();
+	if (!chunk->member_size)
 		return -EIO;
 
-	count = min(count, member->size - read_offset);
-	if (copy_to_user(buf, member->bytes + read_offset, count))
+	count = min(count, chunk->member_size - read_offset);
+	if (copy_to_user(buf, chunk->member + read_offset, count))
 		return -EFAULT;
 	read_offset += count;
-	if (read_offset == member->size)
-		finish_member(member);
+	if (read_offset == chunk->member_size)
+		finish_member(chunk);
 	return count;
 }
 
@@ -310,8 +271,7 @@ static int open_writer(void)
 	if (test_and_set_bit_lock(STREAM_BUSY, &busy))
 		return -EBUSY;
 
-	/* Every earlier member has been read, so this count stands still. */
-	filling = chunk_new(members_read);
+	filling = chunk_new();
 	if (!filling) {
 		clear_bit_unlock(STREAM_BUSY, &busy);
 		return -ENOMEM;
@@ -371,17 +331,12 @@ static const struct tpool_ops gzip_pool_ops = {
 
 static int __init gzip_init(void)
 {
-	/*
-	 * Chunks must start in order, or every worker could be waiting with a
-	 * late member while the one that the reader needs is still queued.
-	 * Hence a locked FIFO, and the growth rule under which no task passes it.
-	 */
+	const struct tpool_group_config in_order = { .done = chunk_done };
 	const struct tpool_config config = {
 		.max_size = min_t(unsigned int, num_online_cpus(), TPOOL_MAX_THREADS),
 		.keepalive_ms = 10 * MSEC_PER_SEC,
 		.queue_capacity = QUEUED_CHUNKS,
 		.growth = TPOOL_GROWTH_THREADS_FIRST,
-		.flags = TPOOL_LOCK_QUEUE,
 		.ops = &gzip_pool_ops,
 	};
 	int err;
@@ -390,7 +345,10 @@ static int __init gzip_init(void)
 	if (IS_ERR(pool))
 		return PTR_ERR(pool);
 
-	err = misc_register(&gzip_device);
+	tpool_group_init(&chunks, pool);
+	err = tpool_group_configure(&chunks, &in_order);
+	if (!err)
+		err = misc_register(&gzip_device);
 	if (err)
 		tpool_destroy(pool);
 	return err;
@@ -401,9 +359,9 @@ static void __exit gzip_exit(void)
 {
 	misc_deregister(&gzip_device);
 
-	/* No file is open, but unread output may still hold workers and the queue. */
+	/* No file is open, but unread output may still hold a worker and the queue. */
 	tpool_shutdown_now(pool);
-	wake_up_all(&offers_changed);
+	wake_up_all(&offer_changed);
 	tpool_destroy(pool);
 }
 module_exit(gzip_exit);

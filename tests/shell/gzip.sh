@@ -11,11 +11,12 @@ GZIP=$POOLS/gzip
 INPUT=/tmp/gzip-input
 OUTPUT=/tmp/gzip-output.gz
 CAPACITY=8
-CHUNK=32512
+WORKERS=3
+CHUNK=28672
 
 setup() {
 	load tpool_gzip
-	echo 3 >"$GZIP/max_size"
+	echo $WORKERS >"$GZIP/max_size"
 	[ -e $INPUT ] || seq 1 200000 >$INPUT
 	# A writer left by a failed test would keep the module loaded.
 	trap '[ -z "${writer-}" ] || ! kill -KILL "$writer" || wait' EXIT
@@ -33,19 +34,24 @@ join_writer() {
 	wait "$1"
 }
 
-# wait_for_stall THREADS
+queue_holds() {
+	[ "$(cat "$GZIP/stats/queued")" -ge "$1" ]
+}
+
+# wait_for_stall CAPACITY: one worker offers the first chunk, and the others are
+# idle. Chunks that they had in hand when the queue filled are in it as well.
 wait_for_stall() {
-	wait_for_file "$GZIP/stats/accepted" $(($1 + CAPACITY))
+	wait_until queue_holds "$1"
+	wait_for_file "$GZIP/stats/active" 1
 	wait_for_file "$GZIP/stats/blocked" 1
-	assert_file "$GZIP/stats/threads" "$1"
-	assert_file "$GZIP/stats/active" "$1"
-	assert_file "$GZIP/stats/queued" $CAPACITY
-	assert_file "$GZIP/stats/accepted" $(($1 + CAPACITY))
+	read -r accepted <"$GZIP/stats/accepted"
+	assert [ "$accepted" -le $(($1 + WORKERS)) ]
+	assert_file "$GZIP/stats/completed" 0
 }
 
 stall_writer() {
 	start_writer $INPUT
-	wait_for_stall 3
+	wait_for_stall $CAPACITY
 }
 
 assert_output_is() {
@@ -93,19 +99,28 @@ test_streams_of_edge_sizes_follow_each_other() {
 	done
 }
 
-test_unread_output_stalls_the_writer_and_max_size_acts_live() {
+test_unread_output_stalls_the_writer_and_settings_act_live() {
 	stall_writer
-	echo 6 >"$GZIP/max_size"
-	wait_for_stall 6
+	echo 20 >"$GZIP/queue_capacity"
+	wait_for_stall 20
 	echo 1 >"$GZIP/max_size"
+	echo 0 >"$GZIP/queue_capacity"
 	read_and_compare $INPUT
-	assert_file "$GZIP/stats/largest" 6
+}
+
+test_no_setting_reorders_or_loses_a_chunk() {
+	echo lifo >"$GZIP/queue_order"
+	echo queue_first >"$GZIP/growth"
+	echo discard_oldest >"$GZIP/policy"
+	echo 1 >"$GZIP/expire_after_ms"
+	round_trip $INPUT
+	assert_file "$GZIP/stats/dropped" 0
 }
 
 test_stalled_writer_can_be_stopped_and_loses_nothing() {
 	head -c 450000 $INPUT >/tmp/gzip-part
 	start_writer /tmp/gzip-part
-	wait_for_stall 3
+	wait_for_stall $CAPACITY
 	kill -STOP "$writer"
 	wait_until writer_is_stopped
 	assert_file "$GZIP/stats/blocked" 0
@@ -115,7 +130,7 @@ test_stalled_writer_can_be_stopped_and_loses_nothing() {
 
 test_killing_the_stalled_writer_and_rmmod_leave_nothing() {
 	start_writer /dev/zero
-	wait_for_stall 3
+	wait_for_stall $CAPACITY
 	assert_fails rmmod tpool_gzip
 	kill -KILL "$writer"
 	assert_fails join_writer
@@ -134,7 +149,7 @@ test_killed_writer_leaves_a_valid_prefix() {
 	kill -TERM "$writer"
 	assert_fails join_writer
 	cat $DEVICE >$OUTPUT
-	head -c $(((3 + CAPACITY + 1) * CHUNK)) $INPUT >/tmp/gzip-part
+	head -c $(((accepted + 1) * CHUNK)) $INPUT >/tmp/gzip-part
 	assert_output_is /tmp/gzip-part
 }
 
