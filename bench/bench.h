@@ -122,11 +122,6 @@ struct workload {
 };
 
 #define RIVALS(...) ((const struct rival *const []){ __VA_ARGS__, NULL })
-#ifdef TPOOL_STRICT
-#define WITH_SHARDS(list, ...) list(&rival_stealing, &rival_strict, __VA_ARGS__)
-#else
-#define WITH_SHARDS(list, ...) list(__VA_ARGS__)
-#endif
 #define AGAINST_ALL(...) \
 	RIVALS(__VA_ARGS__, &rival_unbound, &rival_percpu, &rival_kthread_worker, &rival_thread)
 

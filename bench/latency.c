@@ -247,7 +247,7 @@ const struct workload latency_workloads[] = {
 	{
 		.name = "roundtrip",
 		.measure = measure_round_trip,
-		.rivals = WITH_SHARDS(AGAINST_ALL, &rival_tpool, &rival_poll),
+		.rivals = AGAINST_ALL(&rival_tpool, &rival_poll, &rival_stealing, &rival_strict),
 		.sizes = { BENCH_WORKERS },
 		.rounds = 3,
 	}, {

@@ -151,7 +151,6 @@ static void after_run(struct tpool *pool)
 
 static const struct tpool_ops hooks = { .after_run = after_run };
 
-#ifdef TPOOL_STRICT
 /* The workers are divided among the shards. */
 static int shards_create(struct executor *e)
 {
@@ -167,7 +166,6 @@ static bool shards_submit_on(struct executor *e, struct bench_task *task, int cp
 {
 	return !tpool_submit_on(e->pool, cpu, &task->pooled, 0);
 }
-#endif
 
 #define POOL_OPS(create_fn, init_fn, submit_fn, ...) {	\
 	.is_tpool = true,				\
@@ -218,7 +216,6 @@ const struct rival
 	rival_growing = UNBOUNDED("tpool", &pool_ops, .growth = TPOOL_GROWTH_THREADS_FIRST,
 				  .keepalive_ms = 60 * MSEC_PER_SEC);
 
-#ifdef TPOOL_STRICT
 static const struct executor_ops shards_ops =
 	POOL_OPS(shards_create, pool_init_task, pool_submit, .start = shards_start,
 		 .submit_on = shards_submit_on);
@@ -227,7 +224,6 @@ const struct rival
 	rival_stealing = UNBOUNDED("tpool-cpu", &shards_ops, .scope = TPOOL_SCOPE_CPU),
 	rival_strict = UNBOUNDED("tpool-strict", &shards_ops, .scope = TPOOL_SCOPE_CPU,
 				 .flags = TPOOL_STRICT);
-#endif
 
 const struct rival rival_pool_priority = {
 	.name = "tpool",

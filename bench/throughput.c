@@ -137,7 +137,7 @@ const struct workload throughput_workloads[] = {
 	}, {
 		.name = "producers",
 		.measure = measure_producers,
-		.rivals = WITH_SHARDS(AGAINST_ALL, &rival_tpool),
+		.rivals = AGAINST_ALL(&rival_tpool, &rival_stealing, &rival_strict),
 		.sizes = { 1, 2, 4, 8 },
 		.rounds = 5,
 	}, {

@@ -174,8 +174,8 @@ const struct workload work_workloads[] = {
 	}, {
 		.name = "work",
 		.measure = measure_work,
-		.rivals = WITH_SHARDS(RIVALS, &rival_tpool, &rival_unbound, &rival_percpu,
-				      &rival_kthread_worker, &rival_alone),
+		.rivals = RIVALS(&rival_tpool, &rival_stealing, &rival_strict, &rival_unbound,
+				 &rival_percpu, &rival_kthread_worker, &rival_alone),
 		.sizes = { 1, 10, 100 },
 		.rounds = 3,
 	},
