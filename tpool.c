@@ -118,4 +118,4 @@ module_exit(tpool_exit);
 
 MODULE_DESCRIPTION("Bounded, tunable thread pools for other modules");
 MODULE_LICENSE("GPL");
-MODULE_VERSION("1.0.0");
+MODULE_VERSION("2.0.0");
