@@ -5,8 +5,9 @@
 
 #include <linux/bitops.h>
 
-/* A walk takes each bin's list and tree as a part, and then the kept tasks. */
-#define KEPT_PART (2 * TPOOL_NR_BINS)
+/* A walk takes each bin's list and tree as a part, then the kept tasks, then each level. */
+#define KEPT_PART	(2 * TPOOL_NR_BINS)
+#define LEVEL_PARTS	GENMASK(KEPT_PART + TPOOL_NR_LEVELS, KEPT_PART + 1)
 
 static struct tpool_task *node_task(const struct rb_node *node)
 {
@@ -28,7 +29,7 @@ static unsigned int bin_index(enum tpool_bin_class class, bool front)
 	return 2 * class + front;
 }
 
-static struct tpool_bin *bin_of(struct tpool_queue *queue, const struct tpool_task *task)
+static __always_inline unsigned int bin_of(const struct tpool_task *task)
 {
 	enum tpool_bin_class class = TPOOL_BIN_ORDINARY;
 
@@ -36,7 +37,7 @@ static struct tpool_bin *bin_of(struct tpool_queue *queue, const struct tpool_ta
 		class = TPOOL_BIN_PROTECTED;
 	else if (task->flags & TPOOL_TASK_LASTING)
 		class = TPOOL_BIN_LASTING;
-	return &queue->bins[bin_index(class, task->flags & TPOOL_TASK_FRONT)];
+	return bin_index(class, task->flags & TPOOL_TASK_FRONT);
 }
 
 static bool runs_before(const struct tpool_task *a, const struct tpool_task *b,
@@ -110,79 +111,134 @@ void tpool_queue_init(struct tpool_queue *queue, enum tpool_order order)
 	*queue = (struct tpool_queue){ .order = order };
 	for (int i = 0; i < TPOOL_NR_BINS; i++)
 		INIT_LIST_HEAD(&queue->bins[i].list);
+	for (int i = 0; i < TPOOL_NR_LEVELS; i++)
+		INIT_LIST_HEAD(&queue->levels[i]);
 	INIT_LIST_HEAD(&queue->kept);
 }
 
-static void count(struct tpool_queue *queue, const struct tpool_task *task,
-		  const struct tpool_bin *bin, int change)
+static bool bin_is_empty(const struct tpool_bin *bin)
 {
-	queue->length += change;
-	if (bin != queue->bins)
-		queue->nr_aside += change;
-	if (bin != queue->bins || task->flags & TPOOL_TASK_IN_TREE)
-		queue->nr_irregular += change;
+	return list_empty(&bin->list) && RB_EMPTY_ROOT(&bin->tree.rb_root);
+}
+
+/* The list that a task of the bin with @index is on, unless it is in the tree. */
+static __always_inline struct list_head *list_for(struct tpool_queue *queue,
+						  const struct tpool_task *task, unsigned int index)
+{
+	if (queue->order == TPOOL_ORDER_PRIORITY && !index)
+		return &queue->levels[(unsigned int)task->priority % TPOOL_NR_LEVELS];
+	return &queue->bins[index].list;
+}
+
+static __always_inline void consider_level(struct tpool_queue *queue, struct list_head *level)
+{
+	if (!list_empty(level) && (!queue->top_level ||
+				   oldest_on(level)->priority > oldest_on(queue->top_level)->priority))
+		queue->top_level = level;
+}
+
+static noinline void find_top_level(struct tpool_queue *queue)
+{
+	queue->top_level = NULL;
+	for (int i = 0; i < TPOOL_NR_LEVELS; i++)
+		consider_level(queue, &queue->levels[i]);
+}
+
+static noinline void add_to_tree(struct tpool_queue *queue, struct tpool_task *task,
+				 struct tpool_bin *bin)
+{
+	if (queue->order == TPOOL_ORDER_PRIORITY)
+		rb_add_cached(&task->node, &bin->tree, outranks);
+	else
+		rb_add_cached(&task->node, &bin->tree, is_older);
+	task->flags |= TPOOL_TASK_IN_TREE;
 }
 
 /* A task that had to wait for its own run or its group comes late, and gets its turn by ticket. */
 void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
 {
-	struct tpool_bin *bin = bin_of(queue, task);
+	bool by_priority = queue->order == TPOOL_ORDER_PRIORITY;
+	unsigned int index = bin_of(task);
+	struct list_head *list = list_for(queue, task, index);
+	struct tpool_task *newest = newest_on(list);
 
-	if (queue->order == TPOOL_ORDER_PRIORITY) {
-		rb_add_cached(&task->node, &bin->tree, outranks);
-		task->flags |= TPOOL_TASK_IN_TREE;
-	} else if (!list_empty(&bin->list) && newest_on(&bin->list)->ticket > task->ticket) {
-		rb_add_cached(&task->node, &bin->tree, is_older);
-		task->flags |= TPOOL_TASK_IN_TREE;
-	} else {
-		list_add_tail(&task->link, &bin->list);
+	queue->length++;
+	queue->used_bins |= BIT(index) & ~1;
+	if ((by_priority && (index || (newest && newest->priority != task->priority))) ||
+	    (newest && newest->ticket > task->ticket)) {
+		queue->nr_irregular++;
+		add_to_tree(queue, task, &queue->bins[index]);
+		return;
 	}
-	count(queue, task, bin, 1);
+	queue->nr_irregular += by_priority || index;
+	list_add_tail(&task->link, list);
+	if (by_priority && !newest)
+		consider_level(queue, list);
 }
 
 void tpool_queue_push_kept(struct tpool_queue *queue, struct tpool_task *task)
 {
 	list_add_tail(&task->link, &queue->kept);
 	task->flags |= TPOOL_TASK_KEPT;
-	count(queue, task, NULL, 1);
+	queue->length++;
+	queue->nr_irregular++;
 }
 
 /* The task after @task on its list or in its tree, or NULL. */
-static struct tpool_task *successor(struct tpool_queue *queue, struct tpool_task *task)
+static noinline struct tpool_task *successor(struct tpool_queue *queue, struct tpool_task *task)
 {
 	if (task->flags & TPOOL_TASK_IN_TREE)
 		return node_task(rb_next(&task->node));
-	if (list_is_last(&task->link,
-			 task->flags & TPOOL_TASK_KEPT ? &queue->kept : &bin_of(queue, task)->list))
+	if (list_is_last(&task->link, task->flags & TPOOL_TASK_KEPT ? &queue->kept :
+				      list_for(queue, task, bin_of(task))))
 		return NULL;
 	return list_next_entry(task, link);
 }
 
 void __tpool_queue_remove(struct tpool_queue *queue, struct tpool_task *task)
 {
-	struct tpool_bin *bin = task->flags & TPOOL_TASK_KEPT ? NULL : bin_of(queue, task);
+	unsigned int index = bin_of(task);
 
 	for (int i = 0; i < TPOOL_NR_WALKERS; i++)
 		if (unlikely(queue->cursors[i].next == task))
 			queue->cursors[i].next = successor(queue, task);
 
-	if (task->flags & TPOOL_TASK_IN_TREE)
-		rb_erase_cached(&task->node, &bin->tree);
+	queue->length--;
+	if (index || queue->order == TPOOL_ORDER_PRIORITY ||
+	    task->flags & (TPOOL_TASK_IN_TREE | TPOOL_TASK_KEPT))
+		queue->nr_irregular--;
+	if (unlikely(task->flags & TPOOL_TASK_IN_TREE))
+		rb_erase_cached(&task->node, &queue->bins[index].tree);
 	else
-		list_del(&task->link);
-	count(queue, task, bin, -1);
+		__list_del_entry(&task->link);
 	task->flags &= ~(TPOOL_TASK_IN_TREE | TPOOL_TASK_KEPT);
+
+	if (index && bin_is_empty(&queue->bins[index]))
+		queue->used_bins &= ~BIT(index);
+	if (queue->top_level && list_empty(queue->top_level))
+		find_top_level(queue);
+}
+
+static noinline struct tpool_task *first_of_all(struct tpool_queue *queue)
+{
+	struct tpool_task *first = queue->top_level ? oldest_on(queue->top_level) : NULL;
+	unsigned int bins = queue->used_bins | !bin_is_empty(&queue->bins[0]);
+
+	for (; bins; bins &= bins - 1) {
+		unsigned int index = __ffs(bins);
+
+		first = first_of(first, bin_first(&queue->bins[index], queue->order, index % 2),
+				 queue->order);
+	}
+	return first;
 }
 
 /* The task that runs next among those not kept, or NULL. */
 struct tpool_task *tpool_queue_first_unkept(struct tpool_queue *queue)
 {
-	struct tpool_task *first = bin_first(&queue->bins[0], queue->order, false);
-
-	for (int i = 1; queue->nr_aside && i < TPOOL_NR_BINS; i++)
-		first = first_of(first, bin_first(&queue->bins[i], queue->order, i % 2),
-				 queue->order);
-	return first;
+	if (queue->top_level && !queue->used_bins && RB_EMPTY_ROOT(&queue->bins[0].tree.rb_root))
+		return list_first_entry(queue->top_level, struct tpool_task, link);
+	return first_of_all(queue);
 }
 
 /* Sets aside what tpool_queue_first_unkept() returned, without changing its turn. */
@@ -202,13 +258,8 @@ void tpool_queue_mark_lasting(struct tpool_queue *queue, struct tpool_task *task
 
 bool tpool_queue_has_ordinary(const struct tpool_queue *queue)
 {
-	for (int front = 0; front < 2; front++) {
-		const struct tpool_bin *bin = &queue->bins[bin_index(TPOOL_BIN_ORDINARY, front)];
-
-		if (!list_empty(&bin->list) || !RB_EMPTY_ROOT(&bin->tree.rb_root))
-			return true;
-	}
-	return false;
+	return queue->top_level || !bin_is_empty(&queue->bins[bin_index(TPOOL_BIN_ORDINARY, false)]) ||
+	       !bin_is_empty(&queue->bins[bin_index(TPOOL_BIN_ORDINARY, true)]);
 }
 
 /* The one to evict first. Either may be NULL. */
@@ -241,6 +292,8 @@ struct tpool_task *tpool_queue_victim(struct tpool_queue *queue)
 	for (int i = 0; i < bin_index(TPOOL_BIN_PROTECTED, false); i++)
 		victim = tpool_better_victim(victim, bin_victim(&queue->bins[i], queue->order),
 					     queue->order);
+	for (int i = 0; queue->top_level && i < TPOOL_NR_LEVELS; i++)
+		victim = tpool_better_victim(victim, oldest_on(&queue->levels[i]), queue->order);
 	return victim;
 }
 
@@ -253,11 +306,15 @@ void tpool_walk_begin(struct tpool_queue *queue, enum tpool_walker walker, unsig
 	for (int part = 0; part <= KEPT_PART; part++)
 		if (which & BIT(part / 4))
 			cursor->parts |= BIT(part);
+	if (which & TPOOL_WALK_ORDINARY)
+		cursor->parts |= LEVEL_PARTS;
 	queue->nr_irregular++;
 }
 
 static struct tpool_task *part_first(struct tpool_queue *queue, unsigned int part)
 {
+	if (part > KEPT_PART)
+		return oldest_on(&queue->levels[part - KEPT_PART - 1]);
 	if (part == KEPT_PART)
 		return oldest_on(&queue->kept);
 	if (part % 2)

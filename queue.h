@@ -11,7 +11,7 @@ enum tpool_task_flag {
 	TPOOL_TASK_FORCED	= BIT(1),
 	TPOOL_TASK_SAMPLED	= BIT(2),	/* for the latency histograms */
 	TPOOL_TASK_BEHIND	= BIT(3),	/* on a behind list of its group */
-	TPOOL_TASK_RAN_INLINE	= BIT(4),
+	TPOOL_TASK_NOT_PLAIN	= BIT(4),	/* it has a kind or a group */
 	/* The queue's own. */
 	TPOOL_TASK_IN_TREE	= BIT(5),
 	TPOOL_TASK_KEPT		= BIT(6),
@@ -38,6 +38,12 @@ struct tpool_bin {
 	struct rb_root_cached tree;
 };
 
+/*
+ * In priority order, these lists spare the tasks of bins[0] its tree. Each holds one
+ * priority at a time, of those that leave its index as a remainder.
+ */
+#define TPOOL_NR_LEVELS 8
+
 /* Who may walk through a queue, letting go of its lock between steps; one of each at a time. */
 enum tpool_walker {
 	TPOOL_WALKER_WATCH,
@@ -61,8 +67,10 @@ struct tpool_queue {
 	enum tpool_order order;
 	unsigned int length;
 	unsigned int nr_irregular;	/* walks, and tasks that are not on bins[0].list */
-	unsigned int nr_aside;		/* tasks that are not in bins[0] */
+	unsigned int used_bins;		/* a bit for each but bins[0] that has tasks */
 	struct tpool_bin bins[TPOOL_NR_BINS];
+	struct list_head levels[TPOOL_NR_LEVELS];
+	struct list_head *top_level;	/* the one of the highest priority, or NULL */
 	struct list_head kept;		/* these go ahead of all others, and are never evicted */
 	struct tpool_cursor cursors[TPOOL_NR_WALKERS];
 };
@@ -95,6 +103,11 @@ static inline bool tpool_is_protected(const struct tpool_task *task)
 	return task->kind & __TPOOL_KIND_PROTECTED || task->flags & TPOOL_TASK_FORCED;
 }
 
+static inline bool tpool_is_ordinary(const struct tpool_task *task)
+{
+	return !tpool_is_protected(task) && !(task->flags & TPOOL_TASK_FRONT);
+}
+
 /* tpool_queue_push() for an ordinary task that has the newest ticket. */
 static __always_inline void tpool_queue_append(struct tpool_queue *queue, struct tpool_task *task)
 {
@@ -106,26 +119,37 @@ static __always_inline void tpool_queue_append(struct tpool_queue *queue, struct
 	queue->length++;
 }
 
-/* The task that runs next, of a queue that is not empty. */
-static __always_inline struct tpool_task *tpool_queue_first(struct tpool_queue *queue)
+/* The next two are for a queue whose nr_irregular is 0. */
+static __always_inline struct tpool_task *tpool_queue_first_regular(struct tpool_queue *queue)
 {
 	struct list_head *list = &queue->bins[0].list;
 
+	return list_entry(queue->order == TPOOL_ORDER_FIFO ? list->next : list->prev,
+			  struct tpool_task, link);
+}
+
+static __always_inline void tpool_queue_remove_regular(struct tpool_queue *queue,
+						       struct tpool_task *task)
+{
+	__list_del_entry(&task->link);
+	queue->length--;
+}
+
+/* The task that runs next, of a queue that is not empty. */
+static __always_inline struct tpool_task *tpool_queue_first(struct tpool_queue *queue)
+{
 	if (likely(!queue->nr_irregular))
-		return list_entry(queue->order == TPOOL_ORDER_FIFO ? list->next : list->prev,
-				  struct tpool_task, link);
+		return tpool_queue_first_regular(queue);
 	return list_first_entry_or_null(&queue->kept, struct tpool_task, link) ?:
 	       tpool_queue_first_unkept(queue);
 }
 
 static __always_inline void tpool_queue_remove(struct tpool_queue *queue, struct tpool_task *task)
 {
-	if (unlikely(queue->nr_irregular)) {
+	if (likely(!queue->nr_irregular))
+		tpool_queue_remove_regular(queue, task);
+	else
 		__tpool_queue_remove(queue, task);
-		return;
-	}
-	__list_del_entry(&task->link);
-	queue->length--;
 }
 
 static inline struct tpool_task *tpool_queue_pop(struct tpool_queue *queue)

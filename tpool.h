@@ -155,6 +155,7 @@ struct tpool_task {
 	union {				/* L: which one depends on the state */
 		u16 sampled_us;
 		u16 why;
+		bool ran_inline;
 	};
 	int priority;			/* I */
 	tpool_run_fn run;		/* I */
@@ -244,6 +245,7 @@ struct tpool_group {
 	unsigned int nr_finished;	/* those that wait for done */
 	unsigned int nr_ahead;
 	unsigned int nr_behind;
+	bool has_rules;			/* it has been configured or closed */
 	bool closed;
 	bool completing;		/* a call of done is due or in progress */
 	struct list_head ahead[4];	/* pending tasks that max_running let pass, by class */

@@ -33,8 +33,12 @@ static int switch_config(struct tpool *pool, const struct tpool_config *config)
 		if (!setting->fixed)
 			tpool_setting_put(setting, &pool->config, tpool_setting_get(setting, config));
 	tpool_for_each_shard(shard, pool) {
+		bool reached = tpool_reach(shard);
+
 		shard->queue.order = config->queue_order;
 		shard->waiting.order = config->queue_order;
+		tpool_update_detours(shard);
+		tpool_unreach(shard, reached);
 	}
 	return 0;
 }

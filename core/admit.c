@@ -70,21 +70,9 @@ int tpool_examine(struct tpool_shard *shard, struct tpool_task *task, int *claim
 }
 
 /* Accepts an examined task, unless its claim has changed since. */
-bool tpool_take(struct tpool_shard *shard, const struct tpool_request *request)
+bool tpool_take_request(struct tpool_shard *shard, const struct tpool_request *request)
 {
-	struct tpool_task *task = request->task;
-
-	if (unlikely(!tpool_claim(shard, task, request->claim)))
-		return false;
-	tpool_accept(shard, task, false);
-	if (task->kind && tpool_kind(task)->submitted)
-		tpool_kind(task)->submitted(task);
-	if (request->flags & TPOOL_SUBMIT_FORCE)
-		task->flags |= TPOOL_TASK_FORCED;
-	if (request->flags & TPOOL_SUBMIT_FRONT)
-		task->flags |= TPOOL_TASK_FRONT;
-	tpool_issue_ticket(shard, task, false);
-	return true;
+	return tpool_take(shard, request->task, request->claim, request->flags, TPOOL_GENERAL);
 }
 
 /* Gives a task that has just got its ticket a place. @run is its run in progress, or NULL. */
@@ -92,7 +80,7 @@ void tpool_enter(struct tpool_shard *shard, struct tpool_task *task, struct tpoo
 		 enum tpool_verdict verdict)
 {
 	if (task->group)
-		tpool_lane_enlist(task);
+		tpool_lane_enlist(task, TPOOL_GENERAL);
 
 	if (run)
 		tpool_hold(shard, task, run);
@@ -101,7 +89,7 @@ void tpool_enter(struct tpool_shard *shard, struct tpool_task *task, struct tpoo
 	else if (unlikely(shard->substitute))
 		tpool_requeue(shard, task);
 	else
-		tpool_make_ready(shard, task, verdict, false);
+		tpool_make_ready(shard, task, verdict, TPOOL_GENERAL);
 
 	if (unlikely(shard->nr_waiting_workers))
 		tpool_staff(shard);
@@ -164,7 +152,7 @@ static int offer_above_bound(struct tpool_shard *shard, struct tpool_request *re
 		     shard->pool->config.queue_capacity))
 		return -EAGAIN;
 
-	if (!tpool_take(shard, request))
+	if (!tpool_take_request(shard, request))
 		return TPOOL_RETRY;
 	if (forced)
 		note_overtake(shard, group);
@@ -185,7 +173,7 @@ static int offer_to_worker(struct tpool_shard *shard, struct tpool_request *requ
 	if (shard_lack(shard, group, verdict) != TPOOL_LACKS_NOTHING || is_over_share(group) ||
 	    (group && tpool_lane_is_full(group)))
 		return -EAGAIN;
-	if (!tpool_take(shard, request))
+	if (!tpool_take_request(shard, request))
 		return TPOOL_RETRY;
 	tpool_enter(shard, request->task, NULL, verdict);
 	return 0;
@@ -214,7 +202,7 @@ int tpool_offer(struct tpool_shard *shard, struct tpool_request *request)
 			return offer_above_bound(shard, request, verdict, lack);
 	}
 
-	if (!tpool_take(shard, request))
+	if (!tpool_take_request(shard, request))
 		return TPOOL_RETRY;
 	if (run)
 		note_overtake(shard, task->group);
@@ -226,6 +214,6 @@ int tpool_offer(struct tpool_shard *shard, struct tpool_request *request)
 void tpool_admit_due(struct tpool_shard *shard, struct tpool_task *task)
 {
 	note_overtake(shard, task->group);
-	tpool_issue_ticket(shard, task, false);
+	tpool_issue_ticket(shard, task, TPOOL_GENERAL);
 	tpool_enter(shard, task, tpool_find_run(shard, task), tpool_judge(shard));
 }

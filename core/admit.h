@@ -24,7 +24,7 @@ struct tpool_request {
 };
 
 int tpool_examine(struct tpool_shard *shard, struct tpool_task *task, int *claim);
-bool tpool_take(struct tpool_shard *shard, const struct tpool_request *request);
+bool tpool_take_request(struct tpool_shard *shard, const struct tpool_request *request);
 void tpool_enter(struct tpool_shard *shard, struct tpool_task *task, struct tpool_call *run,
 		 enum tpool_verdict verdict);
 int tpool_offer(struct tpool_shard *shard, struct tpool_request *request);

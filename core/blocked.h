@@ -29,12 +29,17 @@ struct tpool_blocked *tpool_first_blocked_in(struct tpool_group *group);
 void tpool_admit_blocked(struct tpool_shard *shard);
 void tpool_admit_blocked_member(struct tpool_shard *shard, struct tpool_group *group);
 
+static inline bool tpool_has_blocked(const struct tpool_group *group)
+{
+	return !RB_EMPTY_ROOT(&group->blocked.rb_root);
+}
+
 /* Whoever makes room fills it in the same hold of the lock, so that no newcomer can. */
 static inline void tpool_fill_room(struct tpool_shard *shard, struct tpool_group *group)
 {
 	if (group) {
 		tpool_lane_advance(shard, group);
-		if (unlikely(rb_first_cached(&group->blocked)))
+		if (unlikely(tpool_has_blocked(group)))
 			tpool_admit_blocked_member(shard, group);
 	}
 	if (shard->stats.blocked)

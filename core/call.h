@@ -36,39 +36,51 @@ struct tpool_call {
 	bool in_hook;			/* T */
 };
 
-/* With the id in it, the tasks that have had one address do not pile up in one bucket. */
-static __always_inline u32 tpool_call_key(const struct tpool_task *task, u64 id)
-{
-	return (unsigned long)task + id;
-}
-
 static __always_inline bool tpool_is_call_of(const struct tpool_call *call,
 					     const struct tpool_task *task, u64 id)
 {
 	return call->task == task && call->id == id;
 }
 
+/* With the id in the key, the tasks that have had one address do not pile up in one bucket. */
+static __always_inline struct hlist_head *tpool_call_bucket(struct tpool_shard *shard,
+							    const struct tpool_task *task, u64 id)
+{
+	return &shard->calls[hash_32((unsigned long)task + id, HASH_BITS(shard->calls))];
+}
+
+static __always_inline struct tpool_call *tpool_run_on(struct hlist_head *calls,
+						       const struct tpool_task *task)
+{
+	struct tpool_call *call;
+
+	hlist_for_each_entry(call, calls, node)
+		if (tpool_is_call_of(call, task, task->id) && call->type != TPOOL_CALL_DROP)
+			break;
+	return call;
+}
+
 /* The call in the table of @shard that the next run of @task has to wait for, or NULL. */
 static __always_inline struct tpool_call *tpool_find_run(struct tpool_shard *shard,
 							 const struct tpool_task *task)
 {
-	struct tpool_call *call;
-
 	tpool_assert_locked(shard);
-	hash_for_each_possible(shard->calls, call, node, tpool_call_key(task, task->id))
-		if (tpool_is_call_of(call, task, task->id) && call->type != TPOOL_CALL_DROP)
-			return call;
-	return NULL;
+	return tpool_run_on(&shard->streaks, task) ?:
+	       tpool_run_on(tpool_call_bucket(shard, task, task->id), task);
 }
 
-static __always_inline void tpool_begin_call(struct tpool_shard *shard, struct tpool_call *call,
-					     struct tpool_task *task)
+/* Unless @call is among the shard's streaks, tpool_hash_call() has to follow. */
+static __always_inline void tpool_begin_call(struct tpool_call *call, struct tpool_task *task)
 {
-	tpool_assert_locked(shard);
 	call->task = task;
 	call->id = task->id;
 	call->ticket = task->ticket;
-	hash_add(shard->calls, &call->node, tpool_call_key(task, task->id));
+}
+
+static inline void tpool_hash_call(struct tpool_shard *shard, struct tpool_call *call)
+{
+	tpool_assert_locked(shard);
+	hlist_add_head(&call->node, tpool_call_bucket(shard, call->task, call->id));
 }
 
 #endif /* _TPOOL_CALL_H */

@@ -20,7 +20,7 @@ static bool cancel(struct tpool_shard *shard, struct tpool_task *task)
 	} else if (task->state == TPOOL_TASK_RUNNING && tpool_kind(task)->repeat) {
 		/* What gets cancelled is the next occurrence. */
 		tpool_find_run(shard, task)->owned = false;
-		tpool_accept(shard, task, false);
+		tpool_accept(shard, task, TPOOL_GENERAL);
 		task->ticket = TPOOL_NO_TICKET;
 	} else {
 		return false;

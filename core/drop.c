@@ -21,7 +21,8 @@ static void deliver(struct tpool_shard *shard, struct tpool_task *task)
 	bool pool_locked = shard->pool_locked;
 	tpool_drop_fn drop = task->drop;
 
-	tpool_begin_call(shard, &call, task);
+	tpool_begin_call(&call, task);
+	tpool_hash_call(shard, &call);
 	tpool_release(task);
 	tpool_unlock_irq(shard);
 
@@ -47,8 +48,8 @@ static bool condemn(struct tpool_shard *shard, struct tpool_task *task, enum tpo
 	}
 
 	if (task->ticket == TPOOL_NO_TICKET)
-		tpool_issue_ticket(shard, task, false);
-	tpool_set_state(task, TPOOL_TASK_DROPPING, false);
+		tpool_issue_ticket(shard, task, TPOOL_GENERAL);
+	tpool_set_state(task, TPOOL_TASK_DROPPING);
 	task->why = why;
 	shard->nr_dropping++;
 

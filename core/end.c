@@ -18,7 +18,7 @@ void tpool_withdraw(struct tpool_shard *shard, struct tpool_task *task)
 	tpool_unplace(shard, task);
 	tpool_end_favour(shard, task);
 	if (task->group)
-		tpool_lane_delist(task);
+		tpool_lane_delist(task, TPOOL_GENERAL);
 }
 
 /* Drainers observe the pool, so its lock covers all shards. */
@@ -33,41 +33,17 @@ static bool is_drained(struct tpool *pool)
 	return true;
 }
 
-/* The task with @ticket is outstanding no more. */
-void tpool_retire_ticket(struct tpool_shard *shard, u64 ticket, struct tpool_group *group)
+/* Lets go on whatever an ending in @shard, and in @group if not NULL, has made possible. */
+void tpool_spread_ending(struct tpool_shard *shard, struct tpool_group *group)
 {
 	struct tpool *pool = shard->pool;
 
-	tpool_assert_locked(shard);
-	if (group && ticket != TPOOL_NO_TICKET) {
-		group->nr_ticketed--;
-		tpool_ledger_end(&group->flushers, ticket);
-	}
-	tpool_ledger_end(&pool->flushers, ticket);
-
-	/* Before these, so that a drain or a group's wait takes the tasks that this admits in too. */
+	/* First, so that a drain or a group's wait takes the tasks that this admits in too. */
 	tpool_fill_room(shard, group);
 	if (unlikely(!list_empty(&pool->drainers)) && !tpool_outstanding(shard) && is_drained(pool))
 		tpool_wake_all(&pool->drainers, 0);
 	if (unlikely(pool->state != TPOOL_RUNNING))
 		pool->services->wind_down(shard);
-}
-
-/* The group may be freed as soon as the pool is unlocked. */
-void tpool_group_put(struct tpool_group *group)
-{
-	tpool_assert_pool_locked(group->pool);
-	if (!--group->unfinished)
-		tpool_wake_all(&group->waiters, 0);
-}
-
-static void end_acceptance(struct tpool_shard *shard, u64 ticket, struct tpool_group *group)
-{
-	tpool_retire_ticket(shard, ticket, group);
-	if (group) {
-		tpool_group_put(group);
-		tpool_tie(shard, -1);
-	}
 }
 
 /* Leaves the callback of a task that is being dropped to the helper thread. */
@@ -117,33 +93,12 @@ static void await_done(struct tpool_shard *shard, struct tpool_call *call)
 {
 	struct tpool_task *task = call->task;
 
-	if (call->is_inline)
-		task->flags |= TPOOL_TASK_RAN_INLINE;
-	tpool_set_state(task, TPOOL_TASK_FINISHED, false);
+	task->ran_inline = call->is_inline;
+	tpool_set_state(task, TPOOL_TASK_FINISHED);
 	shard->load.held++;
 	shard->runs_before_done++;
 	tpool_watch(shard);
 	tpool_fill_room(shard, call->group);
-}
-
-static void end_callback(struct tpool_shard *shard, struct tpool_call *call)
-{
-	const struct tpool_kind *kind = call->owned ? tpool_kind(call->task) : NULL;
-
-	if (call->type == TPOOL_CALL_DROP)
-		shard->nr_dropping--;
-	else if (call->is_inline)
-		shard->stats.caller_ran++;
-	else
-		shard->completed++;
-
-	if (kind && kind->repeat)
-		kind->repeat(shard, call->task);
-	end_acceptance(shard, call->ticket, call->group);
-	/* Last, because a future's waiter needs no lock of the pool to go and free the group. */
-	if (kind && !kind->repeat)
-		kind->release(call->task, 0);
-	tpool_wake_task_waits(shard->pool, call->task);
 }
 
 /* The callback has returned, and its thread no longer counts as busy. Leaves @call fit for reuse. */
@@ -164,10 +119,12 @@ void tpool_end_call(struct tpool_shard *shard, struct tpool_call *call)
 	else
 		unlist(shard, call);
 
-	if (call->owned && group && group->config.done)
+	if (call->owned && group && group->config.done) {
 		await_done(shard, call);
-	else
-		end_callback(shard, call);
+	} else {
+		tpool_end_callback(shard, call, TPOOL_GENERAL);
+		tpool_wake_task_waits(shard->pool, call->task);
+	}
 
 	call->task = NULL;
 	call->group = NULL;
@@ -182,7 +139,7 @@ void tpool_end_unrun(struct tpool_shard *shard, struct tpool_task *task)
 {
 	const struct tpool_kind *kind = tpool_kind(task);
 
-	end_acceptance(shard, task->ticket, task->group);
+	tpool_end_acceptance(shard, task->ticket, task->group, TPOOL_GENERAL);
 	if (kind->release)
 		kind->release(task, -ECANCELED);
 	else

@@ -3,6 +3,7 @@
 #ifndef _TPOOL_LANE_H
 #define _TPOOL_LANE_H
 
+#include "core/path.h"
 #include "core/shard.h"
 
 void tpool_lane_init(struct tpool_group *group);
@@ -54,12 +55,12 @@ static inline bool tpool_lane_is_overfull(const struct tpool_group *group)
 }
 
 /* @task has just got its ticket. */
-static inline void tpool_lane_enlist(struct tpool_task *task)
+static __always_inline void tpool_lane_enlist(struct tpool_task *task, enum tpool_path path)
 {
 	struct tpool_group *group = task->group;
 
 	tpool_assert_pool_locked(group->pool);
-	if (tpool_lane_is_full(group)) {
+	if (path == TPOOL_GENERAL && tpool_lane_is_full(group)) {
 		task->flags |= TPOOL_TASK_BEHIND;
 		list_add_tail(&task->member, &group->behind[tpool_lane_class(task)]);
 		group->nr_behind++;
@@ -70,18 +71,19 @@ static inline void tpool_lane_enlist(struct tpool_task *task)
 }
 
 /* @task is pending no longer. */
-static inline void tpool_lane_delist(struct tpool_task *task)
+static __always_inline void tpool_lane_delist(struct tpool_task *task, enum tpool_path path)
 {
 	struct tpool_group *group = task->group;
 
 	tpool_assert_pool_locked(group->pool);
 	__list_del_entry(&task->member);
-	if (task->flags & TPOOL_TASK_BEHIND)
+	if (path == TPOOL_GENERAL && task->flags & TPOOL_TASK_BEHIND) {
+		task->flags &= ~TPOOL_TASK_BEHIND;
 		group->nr_behind--;
-	else
+	} else {
 		group->nr_ahead--;
-	task->flags &= ~TPOOL_TASK_BEHIND;
-	if (unlikely(group->fairness.favoured == task))
+	}
+	if (path == TPOOL_GENERAL && unlikely(group->fairness.favoured == task))
 		group->fairness.favoured = NULL;
 }
 

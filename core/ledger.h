@@ -29,15 +29,15 @@ void __tpool_ledger_end(struct tpool_ledger *ledger, u64 ticket);
 /* The task with @ticket has ended. */
 static __always_inline void tpool_ledger_end(struct tpool_ledger *ledger, u64 ticket)
 {
-	struct tpool_mark *first;
+	struct tpool_mark *first = rb_entry_safe(rb_first_cached(&ledger->marks), struct tpool_mark,
+						 node);
 
-	if (ticket >= ledger->cutoff)
+	if (!first)
 		return;
-	first = rb_entry(rb_first_cached(&ledger->marks), struct tpool_mark, node);
 	if (likely(ticket < first->cutoff && first->remaining > 1)) {
 		first->remaining--;
 		ledger->covered--;
-	} else {
+	} else if (ticket < ledger->cutoff) {
 		__tpool_ledger_end(ledger, ticket);
 	}
 }

@@ -41,7 +41,7 @@ bool tpool_advertise(struct tpool_shard *shard)
 	struct tpool *pool = shard->pool;
 
 	tpool_assert_locked(shard);
-	if (pool->config.flags & TPOOL_STRICT)
+	if (!shard->steals)
 		return false;
 	if (tpool_has_nothing_to_do(shard)) {
 		join(&pool->idle, shard);

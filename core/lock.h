@@ -63,7 +63,7 @@ static __always_inline unsigned long tpool_lock_irqsave(struct tpool_shard *shar
 static __always_inline void tpool_unlock_irq(struct tpool_shard *shard)
 	__releases(&shard->lock)
 {
-	if (unlikely(shard->has_siblings))
+	if (unlikely(shard->has_siblings) && (shard->steals || shard->pool_locked))
 		tpool_leave_siblings(shard);
 	raw_spin_unlock_irq(&shard->lock);
 }
@@ -71,7 +71,7 @@ static __always_inline void tpool_unlock_irq(struct tpool_shard *shard)
 static __always_inline void tpool_unlock_irqrestore(struct tpool_shard *shard, unsigned long flags)
 	__releases(&shard->lock)
 {
-	if (unlikely(shard->has_siblings))
+	if (unlikely(shard->has_siblings) && (shard->steals || shard->pool_locked))
 		tpool_leave_siblings(shard);
 	raw_spin_unlock_irqrestore(&shard->lock, flags);
 }

@@ -57,7 +57,7 @@ void tpool_staff(struct tpool_shard *shard)
 
 void tpool_hold(struct tpool_shard *shard, struct tpool_task *task, struct tpool_call *run)
 {
-	tpool_set_state(task, TPOOL_TASK_HELD, false);
+	tpool_set_state(task, TPOOL_TASK_HELD);
 	run->next = task;
 	tpool_queue_push_kept(&shard->waiting, task);
 	shard->load.held++;
@@ -66,7 +66,7 @@ void tpool_hold(struct tpool_shard *shard, struct tpool_task *task, struct tpool
 
 void tpool_park(struct tpool_shard *shard, struct tpool_task *task)
 {
-	tpool_set_state(task, TPOOL_TASK_PARKED, false);
+	tpool_set_state(task, TPOOL_TASK_PARKED);
 	tpool_queue_push(&shard->waiting, task);
 	shard->load.held++;
 	tpool_watch(shard);
@@ -92,7 +92,7 @@ void tpool_unplace(struct tpool_shard *shard, struct tpool_task *task)
 		shard->load.held--;
 		break;
 	}
-	tpool_set_state(task, TPOOL_TASK_UNPLACED, false);
+	tpool_set_state(task, TPOOL_TASK_UNPLACED);
 }
 
 /* Lets a run in progress follow its task to another shard's table. */
@@ -107,8 +107,8 @@ void tpool_move_run(struct tpool_shard *from, struct tpool_shard *to, struct tpo
 	if (!run->keeper)
 		tpool_tie(from, 1);
 	run->keeper = to;
-	hash_del(&run->node);
-	hash_add(to->calls, &run->node, tpool_call_key(task, task->id));
+	__hlist_del(&run->node);
+	tpool_hash_call(to, run);
 }
 
 /* Makes a task that is in no place of @from another shard's. */
@@ -144,7 +144,7 @@ static void queue_on(struct tpool_shard *shard, struct tpool_shard *to, struct t
 		tpool_queue_push_kept(&to->queue, task);
 		tpool_watch(to);
 	} else {
-		tpool_make_ready(to, task, TPOOL_ENQUEUE, false);
+		tpool_make_ready(to, task, TPOOL_ENQUEUE, TPOOL_GENERAL);
 	}
 	tpool_staff(to);
 	tpool_unreach(to, reached);
@@ -164,7 +164,7 @@ void tpool_queue_for_done(struct tpool_shard *shard, struct tpool_shard *to,
 			  struct tpool_task *task)
 {
 	shard->load.held--;
-	tpool_set_state(task, TPOOL_TASK_COMPLETING, false);
+	tpool_set_state(task, TPOOL_TASK_COMPLETING);
 	task->since = jiffies;
 	queue_on(shard, to, task);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The places where an accepted task waits, and finding it a worker. For @plain, see task.h. */
+/* The places where an accepted task waits, and finding it a worker. */
 #ifndef _TPOOL_READY_H
 #define _TPOOL_READY_H
 
@@ -33,7 +33,7 @@ static __always_inline void tpool_kick(struct tpool_shard *shard)
 
 /* The one way to make a task ready. If the shard is saturated, it is queued all the same. */
 static __always_inline void tpool_make_ready(struct tpool_shard *shard, struct tpool_task *task,
-					     enum tpool_verdict verdict, bool plain)
+					     enum tpool_verdict verdict, enum tpool_path path)
 {
 	tpool_assert_locked(shard);
 	if (unlikely(verdict == TPOOL_SPAWN || verdict == TPOOL_SPAWN_FOR_QUEUE)) {
@@ -42,17 +42,19 @@ static __always_inline void tpool_make_ready(struct tpool_shard *shard, struct t
 	}
 
 	if (verdict == TPOOL_HAND_OFF || verdict == TPOOL_SPAWN) {
-		tpool_set_state(task, TPOOL_TASK_PROMISED, plain);
+		tpool_move_state(task, TPOOL_TASK_UNPLACED, TPOOL_TASK_PROMISED, path);
 		list_add_tail(&task->link, &shard->promised);
 		shard->nr_promised++;
 		shard->load.assigned++;
 	} else {
-		tpool_set_state(task, TPOOL_TASK_QUEUED, plain);
-		if (plain)
+		tpool_move_state(task, TPOOL_TASK_UNPLACED, TPOOL_TASK_QUEUED, path);
+		if (path == TPOOL_PLAIN || (path == TPOOL_SIMPLE && tpool_is_ordinary(task)))
 			tpool_queue_append(&shard->queue, task);
 		else
 			tpool_queue_push(&shard->queue, task);
-		tpool_watch(shard);
+		/* A plain task is never the first to wait. */
+		if (path != TPOOL_PLAIN)
+			tpool_watch(shard);
 	}
 	/* Also for a new worker's task, since that worker may never come. */
 	tpool_kick(shard);

@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the queue to the end of the run. For @plain, see task.h. */
+/* From the queue to the end of the run. */
 
 #include "core/run.h"
 
 #include <linux/freezer.h>
 
 #include "core/blocked.h"
-#include "core/context.h"
-#include "core/debug.h"
 #include "core/drop.h"
 #include "core/end.h"
-#include "core/ledger.h"
+#include "core/invoke.h"
 #include "core/lock.h"
 
-#define GIVE_WAY_SPINS 64
+#define GIVE_WAY_SPINS	64
+
+/* A submit of a task that has run before looks at each of them. */
+#define MAX_STREAKS	4
 
 /*
  * Spinlocks are fair, so two busy CPUs would take strict turns, and pass the
@@ -26,128 +27,92 @@ static noinline void give_way(void)
 		cpu_relax();
 }
 
-/* Returns what to call. Unless the task stays the pool's meanwhile, this is its last touch. */
-static tpool_run_fn start(struct tpool_shard *shard, struct tpool_call *call,
-			  struct tpool_task *task)
+/* As tpool_start(), for the call of its group's done. */
+static tpool_run_fn start_done(struct tpool_call *call, struct tpool_task *task)
 {
-	struct tpool_group *group = task->group;
-	tpool_run_fn run = task->run;
+	tpool_run_fn done = task->group->config.done;
 
-	call->group = group;
-	if (call->type == TPOOL_CALL_DONE) {
-		run = group->config.done;
-		call->function = run;
-		call->is_inline = task->flags & TPOOL_TASK_RAN_INLINE;
+	tpool_begin_call(call, task);
+	call->type = TPOOL_CALL_DONE;
+	call->function = done;
+	call->group = task->group;
+	call->is_inline = task->ran_inline;
+	tpool_set_state(task, TPOOL_TASK_RUNNING);
+	tpool_release(task);
+	return done;
+}
+
+static __always_inline void become_busy(struct tpool_shard *shard)
+{
+	shard->nr_looking--;
+	shard->load.assigned++;
+}
+
+static __always_inline void come_free(struct tpool_shard *shard)
+{
+	shard->nr_looking++;
+	shard->load.assigned--;
+}
+
+/* Takes the first of the ready tasks out of its place, and starts it. */
+static __always_inline tpool_run_fn take(struct tpool_shard *shard, struct tpool_call *call,
+					 struct tpool_task *task, enum tpool_path path)
+{
+	if (path != TPOOL_PLAIN && shard->nr_promised) {
+		__list_del_entry(&task->link);
+		shard->nr_promised--;
+		shard->load.assigned--;
+		tpool_move_state(task, TPOOL_TASK_PROMISED, TPOOL_TASK_UNPLACED, path);
+	} else if (path == TPOOL_PLAIN) {
+		tpool_queue_remove_regular(&shard->queue, task);
+		tpool_move_state(task, TPOOL_TASK_QUEUED, TPOOL_TASK_UNPLACED, path);
 	} else {
-		call->function = tpool_function(task);
-		call->owned = task->kind && tpool_kind(task)->start && tpool_kind(task)->start(task);
-		if (unlikely(task->flags & TPOOL_TASK_SAMPLED)) {
-			call->sampled = true;
-			call->sample.queued = tpool_queued_at(task);
-		}
-		if (group)
-			group->nr_running++;
-		if (group && group->config.done) {
-			call->owned = true;
-			tpool_lane_start(task);
-		}
+		tpool_queue_remove(&shard->queue, task);
+		if (path == TPOOL_GENERAL && task->state == TPOOL_TASK_COMPLETING)
+			return start_done(call, task);
+		tpool_move_state(task, TPOOL_TASK_QUEUED, TPOOL_TASK_UNPLACED, path);
 	}
-
-	if (call->owned || call->type == TPOOL_CALL_DONE)
-		tpool_set_state(task, TPOOL_TASK_RUNNING, false);
-	if (call->owned)
-		/* Pairs with tpool_is_owned(), as the one in tpool_release() does. */
-		smp_mb();
-	else
-		tpool_release(task);
-	if (group && unlikely(rb_first_cached(&group->blocked)))
-		tpool_fill_room(shard, group);
-	return run;
+	if (path == TPOOL_GENERAL)
+		tpool_end_favour(shard, task);
+	if (path != TPOOL_PLAIN && task->group)
+		tpool_lane_delist(task, path);
+	return tpool_start(call, task, path);
 }
 
-static __always_inline void invoke(struct tpool *pool, struct tpool_call *call,
-				   struct tpool_task *task, tpool_run_fn run, bool plain)
-{
-	bool is_run = plain || call->type == TPOOL_CALL_RUN;
-	struct tpool_run_deps deps;
-
-	tpool_lockdep_enter(&deps, pool, call);
-	if (!plain && unlikely(call->sampled))
-		call->sample.started = tpool_now_us();
-	if (!plain && is_run && pool->ops.before_run) {
-		call->in_hook = true;
-		pool->ops.before_run(pool, task);
-		call->in_hook = false;
-	}
-
-	/* The tests keep the arguments from being loaded for nothing. */
-	if (trace_tpool_run_start_enabled() && is_run)
-		trace_tpool_run_start(pool->name, task, call->function);
-	run(task);
-	if (trace_tpool_run_end_enabled() && is_run)
-		trace_tpool_run_end(pool->name, call->task, call->function);
-
-	tpool_check_atomic(pool, call);
-	if (!plain && is_run && pool->ops.after_run) {
-		call->in_hook = true;
-		pool->ops.after_run(pool);
-		call->in_hook = false;
-	}
-	if (!plain && unlikely(call->sampled))
-		call->sample.ended = tpool_now_us();
-	tpool_lockdep_exit(&deps, pool, call);
-}
-
-/* Takes the next task, runs it without the lock, and comes free again. */
+/* Runs the first of the ready tasks, without the lock. @worker counts as busy. */
 static __always_inline void run_on_worker(struct tpool_shard *shard, struct tpool_worker *worker,
-					  struct tpool_task *task, bool plain)
+					  struct tpool_task *task, bool in_streak,
+					  enum tpool_path path)
 	__must_hold(&shard->lock)
 {
 	struct tpool_call *call = &worker->call;
-	tpool_run_fn run = task->run;
+	tpool_run_fn run = take(shard, call, task, path);
 
-	if (shard->nr_promised) {
-		__list_del_entry(&task->link);
-		shard->nr_promised--;
-	} else {
-		tpool_queue_remove(&shard->queue, task);
-		shard->load.assigned++;
-	}
-	shard->nr_looking--;
-	if (plain || call->type == TPOOL_CALL_RUN) {
-		tpool_set_state(task, TPOOL_TASK_UNPLACED, plain);
-		if (!plain)
-			tpool_end_favour(shard, task);
-		if (!plain && task->group)
-			tpool_lane_delist(task);
-	}
-
+	if (!in_streak)
+		tpool_hash_call(shard, call);
 	/* Within one jiffy, the order of the runs does not matter. */
 	if (unlikely(call->started != jiffies)) {
 		call->started = jiffies;
 		list_move_tail(&call->by_age, &shard->runs);
 	}
-	tpool_begin_call(shard, call, task);
-	if (plain) {
-		call->function = run;
-		tpool_release(task);
-	} else {
-		run = start(shard, call, task);
-	}
+	/* Its group has one task fewer queued. */
+	if (path == TPOOL_GENERAL && call->group && unlikely(tpool_has_blocked(call->group)))
+		tpool_fill_room(shard, call->group);
 	tpool_kick(shard);
-	tpool_unlock_irq(shard);
+	if (path == TPOOL_PLAIN)
+		raw_spin_unlock_irq(&shard->lock);
+	else
+		tpool_unlock_irq(shard);
 
-	invoke(shard->pool, call, task, run, plain);
+	tpool_invoke(shard->pool, call, task, run, path);
 	if (unlikely(!tpool_thread_is_clean(&worker->clean)))
 		shard->pool->services->clean(worker);
-	if (unlikely(need_resched()))
-		cond_resched();
+
 	if (unlikely(raw_spin_is_locked(&shard->lock)))
 		give_way();
-
-	tpool_lock_irq(shard);
-	shard->nr_looking++;
-	shard->load.assigned--;
+	raw_spin_lock_irq(&shard->lock);
+	if (path != TPOOL_PLAIN)
+		tpool_widen_if_coupled(shard);
 }
 
 /* A shutdown drops one task at a time, and workers must not outrun it. */
@@ -158,24 +123,131 @@ static bool is_unwanted(struct tpool_shard *shard, const struct tpool_task *task
 	       tpool_can_drop(task);
 }
 
-static noinline void deal_with(struct tpool_shard *shard, struct tpool_worker *worker,
-			       struct tpool_task *task)
+static noinline void run_general(struct tpool_shard *shard, struct tpool_worker *worker,
+				 struct tpool_task *task)
 	__must_hold(&shard->lock)
 {
+	bool pending = tpool_state_is_pending(task->state);
+
 	worker->call.task = NULL;
-	if (unlikely(task->state == TPOOL_TASK_COMPLETING)) {
-		worker->call.type = TPOOL_CALL_DONE;
-	} else if (unlikely(is_unwanted(shard, task))) {
+	if (pending && unlikely(is_unwanted(shard, task))) {
 		tpool_drop_pending(shard, task, TPOOL_DROP_SHUTDOWN);
 		tpool_lock_break(shard);
-		return;
-	} else if (task->group && unlikely(tpool_lane_is_overfull(task->group))) {
+	} else if (pending && task->group && unlikely(tpool_lane_is_overfull(task->group))) {
 		tpool_lane_demote(task->group);
 		tpool_lock_break(shard);
-		return;
+	} else {
+		become_busy(shard);
+		run_on_worker(shard, worker, task, false, TPOOL_GENERAL);
+		come_free(shard);
+		tpool_end_call(shard, &worker->call);
 	}
-	run_on_worker(shard, worker, task, false);
-	tpool_end_call(shard, &worker->call);
+}
+
+static __always_inline struct tpool_task *first_ready(struct tpool_shard *shard)
+{
+	if (shard->nr_promised)
+		return list_first_entry(&shard->promised, struct tpool_task, link);
+	return tpool_queue_first(&shard->queue);
+}
+
+static __always_inline bool is_simple(struct tpool_shard *shard, const struct tpool_task *task)
+{
+	return tpool_is_simple(shard, task->group) && !(task->flags & TPOOL_TASK_SAMPLED);
+}
+
+static __always_inline bool only_plain_tasks(const struct tpool_shard *shard)
+{
+	return !(shard->detours | shard->nr_promised | shard->queue.nr_irregular);
+}
+
+/* The task that a worker is to run next, if there is one and @path will do for it. */
+static __always_inline struct tpool_task *pick(struct tpool_shard *shard, enum tpool_path path)
+{
+	struct tpool_task *task;
+
+	if (unlikely(freezing(current)))
+		return NULL;
+	if (path == TPOOL_PLAIN) {
+		if (unlikely(!only_plain_tasks(shard) || !shard->queue.length))
+			return NULL;
+		task = tpool_queue_first_regular(&shard->queue);
+		return likely(!task->flags) ? task : NULL;
+	}
+	if (unlikely(!tpool_has_task(shard)))
+		return NULL;
+	task = first_ready(shard);
+	/* Back to the plain path, as soon as that will do. */
+	if (path == TPOOL_SIMPLE &&
+	    (unlikely(!is_simple(shard, task)) || (!task->flags && only_plain_tasks(shard))))
+		return NULL;
+	return task;
+}
+
+/* Whether the end of @call concerns nobody but flushers and its own group or future. */
+static __always_inline bool ends_quietly(struct tpool_shard *shard, const struct tpool_call *call,
+					 enum tpool_path path)
+{
+	if (path == TPOOL_PLAIN)
+		return !shard->detours && !call->next;
+	return tpool_is_simple(shard, call->group) && !call->next &&
+	       !(call->owned && tpool_kind(call->task)->repeat);
+}
+
+/*
+ * Runs @task and those that follow, for as long as @path will do. The lock is held
+ * between two of them, so the worker stays busy, and its call stays listed.
+ */
+static __always_inline void run_streak(struct tpool_shard *shard, struct tpool_worker *worker,
+				       struct tpool_task *task, enum tpool_path path)
+	__must_hold(&shard->lock)
+{
+	struct tpool_call *call = &worker->call;
+
+	become_busy(shard);
+	shard->nr_streaks++;
+	hlist_add_head(&call->node, &shard->streaks);
+	do {
+		run_on_worker(shard, worker, task, true, path);
+		if (unlikely(!ends_quietly(shard, call, path))) {
+			shard->nr_streaks--;
+			come_free(shard);
+			tpool_end_call(shard, call);
+			return;
+		}
+		tpool_end_quiet_run(shard, call, path);
+	} while (likely(task = pick(shard, path)));
+	__hlist_del(&call->node);
+	shard->nr_streaks--;
+	come_free(shard);
+}
+
+static noinline void run_plain_streak(struct tpool_shard *shard, struct tpool_worker *worker,
+				      struct tpool_task *task)
+{
+	run_streak(shard, worker, task, TPOOL_PLAIN);
+}
+
+static noinline void run_simple_streak(struct tpool_shard *shard, struct tpool_worker *worker,
+				       struct tpool_task *task)
+{
+	run_streak(shard, worker, task, TPOOL_SIMPLE);
+}
+
+static noinline void run_simple(struct tpool_shard *shard, struct tpool_worker *worker,
+				struct tpool_task *task)
+{
+	struct tpool_call *call = &worker->call;
+
+	become_busy(shard);
+	run_on_worker(shard, worker, task, false, TPOOL_SIMPLE);
+	come_free(shard);
+	if (likely(ends_quietly(shard, call, TPOOL_SIMPLE))) {
+		__hlist_del(&call->node);
+		tpool_end_quiet_run(shard, call, TPOOL_SIMPLE);
+	} else {
+		tpool_end_call(shard, call);
+	}
 }
 
 /* Returns when there is no task for @worker, or the freezer wants it. */
@@ -190,65 +262,17 @@ void tpool_run_tasks(struct tpool_worker *worker)
 	call->started = jiffies;
 	list_add_tail(&call->by_age, &shard->runs);
 
-	while (likely(tpool_has_task(shard) && !freezing(current))) {
-		if (shard->nr_promised)
-			task = list_first_entry(&shard->promised, struct tpool_task, link);
+	while ((task = pick(shard, TPOOL_GENERAL))) {
+		if (unlikely(!is_simple(shard, task)))
+			run_general(shard, worker, task);
+		else if (shard->nr_streaks == MAX_STREAKS)
+			run_simple(shard, worker, task);
+		else if (!task->flags && only_plain_tasks(shard))
+			run_plain_streak(shard, worker, task);
 		else
-			task = tpool_queue_first(&shard->queue);
-
-		if (unlikely(shard->detours || !tpool_is_plain(task) ||
-			     task->flags & TPOOL_TASK_SAMPLED)) {
-			deal_with(shard, worker, task);
-			continue;
-		}
-		run_on_worker(shard, worker, task, true);
-		if (unlikely(shard->detours || call->next)) {
-			tpool_end_call(shard, call);
-			continue;
-		}
-		/* All that is left of tpool_end_call(). */
-		shard->completed++;
-		__hlist_del(&call->node);
-		tpool_ledger_end(&shard->pool->flushers, call->ticket);
+			run_simple_streak(shard, worker, task);
 	}
 
 	call->task = NULL;
 	list_del(&call->by_age);
-}
-
-/* For a task that has been accepted, and is in no place. */
-void tpool_run_inline(struct tpool_shard *shard, struct tpool_task *task)
-	__must_hold(&shard->lock)
-{
-	struct tpool_call call = { .thread = current, .started = jiffies, .is_inline = true };
-	struct tpool_frame frame = {
-		.kind = TPOOL_IN_INLINE_RUN, .pool = shard->pool, .group = task->group, .call = &call,
-	};
-	struct tpool_worker *worker = tpool_this_worker();
-	unsigned int thread_flags = current->flags;
-	tpool_run_fn run;
-
-	shard->nr_inline++;
-	list_add_tail(&call.by_age, &shard->runs);
-	tpool_begin_call(shard, &call, task);
-	run = start(shard, &call, task);
-	tpool_unlock_irq(shard);
-
-	if (worker)
-		worker->in_inline_run = true;
-	tpool_frame_enter(&frame);
-	invoke(shard->pool, &call, task, run, false);
-	tpool_frame_exit(&frame);
-	if (worker)
-		worker->in_inline_run = false;
-	if ((current->flags ^ thread_flags) & TPOOL_THREAD_FLAGS) {
-		tpool_report_residue(shard->pool, call.function, TPOOL_LEFT_FLAGS);
-		current_restore_flags(thread_flags, TPOOL_THREAD_FLAGS);
-	}
-	cond_resched();
-
-	tpool_lock_irq(shard);
-	list_del(&call.by_age);
-	shard->nr_inline--;
-	tpool_end_call(shard, &call);
 }

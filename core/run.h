@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Running tasks. Both functions let go of the shard's lock meanwhile. */
+/* Running a shard's tasks on a worker, which lets go of its lock meanwhile. */
 #ifndef _TPOOL_RUN_H
 #define _TPOOL_RUN_H
 
 #include "core/worker.h"
 
 void tpool_run_tasks(struct tpool_worker *worker);
-void tpool_run_inline(struct tpool_shard *shard, struct tpool_task *task);
 
 /* A worker above max_size takes only what was promised. */
 static __always_inline bool tpool_has_task(const struct tpool_shard *shard)

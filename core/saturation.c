@@ -7,8 +7,8 @@
 #include "core/context.h"
 #include "core/drop.h"
 #include "core/end.h"
+#include "core/inline_run.h"
 #include "core/lock.h"
-#include "core/run.h"
 #include "core/sleep.h"
 #include "core/suspend.h"
 
@@ -83,11 +83,6 @@ static int call_reject(struct tpool_shard *shard, struct tpool_request *request,
 	return result == TPOOL_RETRY ? -EINVAL : result;
 }
 
-static bool is_strict(const struct tpool_shard *shard)
-{
-	return shard->has_siblings && shard->pool->config.flags & TPOOL_STRICT;
-}
-
 static int run_here(struct tpool_shard *shard, struct tpool_request *request)
 {
 	if (shard->pool->config.flags & TPOOL_FREEZABLE && !request->holds_freezer) {
@@ -95,7 +90,7 @@ static int run_here(struct tpool_shard *shard, struct tpool_request *request)
 		if (!tpool_begin_freezable_inline())
 			return refuse(shard, request->task, -EAGAIN);
 	}
-	if (!tpool_take(shard, request))
+	if (!tpool_take_request(shard, request))
 		return TPOOL_RETRY;
 	tpool_run_inline(shard, request->task);
 	return 0;
@@ -112,7 +107,7 @@ static void drop(struct tpool_shard *shard, const struct tpool_request *request,
 
 static int discard(struct tpool_shard *shard, struct tpool_request *request)
 {
-	if (!tpool_take(shard, request))
+	if (!tpool_take_request(shard, request))
 		return TPOOL_RETRY;
 	drop(shard, request, request->task, TPOOL_DROP_REJECTED);
 	return 0;
@@ -125,7 +120,7 @@ static int evict(struct tpool_shard *shard, struct tpool_request *request,
 	struct tpool_shard *owner = tpool_owner(shard->pool, victim);
 	bool reached;
 
-	if (!tpool_take(shard, request))
+	if (!tpool_take_request(shard, request))
 		return TPOOL_RETRY;
 	reached = owner != shard && tpool_reach(owner);
 	tpool_withdraw(owner, victim);
@@ -154,7 +149,7 @@ static bool must_not_run(struct tpool_shard *shard, const struct tpool_group *gr
 {
 	if (group && (tpool_lane_is_full(group) || group->nr_finished))
 		return true;
-	return is_strict(shard) && tpool_home_index(shard->pool, smp_processor_id()) != shard->index;
+	return !shard->steals && tpool_home_index(shard->pool, smp_processor_id()) != shard->index;
 }
 
 static enum tpool_remedy choose_remedy(struct tpool_shard *shard,

@@ -25,6 +25,7 @@ int tpool_shard_init(struct tpool_shard *shard, struct tpool *pool, unsigned int
 	shard->index = index;
 	shard->node = node;
 	shard->has_siblings = pool->nr_shards > 1;
+	shard->steals = shard->has_siblings && !(pool->config.flags & TPOOL_STRICT);
 	shard->pool_locked = !shard->has_siblings;
 	shard->max_looking = 1;
 	tpool_queue_init(&shard->queue, pool->config.queue_order);
@@ -77,6 +78,10 @@ void tpool_update_detours(struct tpool_shard *shard)
 	tpool_assert_locked(shard);
 	if (pool->ops.before_run || pool->ops.after_run)
 		detours |= TPOOL_DETOUR_HOOKS;
+	if (shard->has_siblings)
+		detours |= TPOOL_DETOUR_SIBLINGS;
+	if (shard->load.threads > pool->config.max_size)
+		detours |= TPOOL_DETOUR_OVERSIZE;
 	if (pool->state != TPOOL_RUNNING)
 		detours |= TPOOL_DETOUR_CLOSING;
 	if (shard->stats.blocked || shard->fairness.favoured)

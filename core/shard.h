@@ -12,12 +12,15 @@
 
 /* Why tasks have to leave the fast path. tpool_update_detours() alone derives these. */
 enum tpool_detour {
-	TPOOL_DETOUR_HOOKS	= BIT(0),	/* before_run or after_run; submits do not care */
-	TPOOL_DETOUR_CLOSING	= BIT(1),	/* the pool is shut down */
-	TPOOL_DETOUR_BLOCKED	= BIT(2),	/* submitters wait, or one was favoured */
-	TPOOL_DETOUR_OBSERVED	= BIT(3),	/* a caller has to hear of each submit or ending */
-	TPOOL_DETOUR_WAITING	= BIT(4),	/* a worker waits for its own pool */
-	TPOOL_DETOUR_COUPLED	= BIT(5),	/* its lock is only to be had with the pool's */
+	TPOOL_DETOUR_HOOKS	= BIT(0),	/* before_run or after_run */
+	TPOOL_DETOUR_SIBLINGS	= BIT(1),	/* the pool has other shards */
+	TPOOL_DETOUR_OVERSIZE	= BIT(2),	/* there may be more workers than max_size */
+	TPOOL_MILD_DETOURS	= BIT(3) - 1,
+	TPOOL_DETOUR_CLOSING	= BIT(3),	/* the pool is shut down */
+	TPOOL_DETOUR_BLOCKED	= BIT(4),	/* submitters wait, or one was favoured */
+	TPOOL_DETOUR_OBSERVED	= BIT(5),	/* a caller has to hear of each submit or ending */
+	TPOOL_DETOUR_WAITING	= BIT(6),	/* a worker waits for its own pool */
+	TPOOL_DETOUR_COUPLED	= BIT(7),	/* its lock is only to be had with the pool's */
 };
 
 /* What a submitter that was not admitted has to wait for. */
@@ -46,6 +49,7 @@ struct tpool_shard {
 	unsigned int nr_looking;	/* workers that are awake, and about to look for a task */
 	unsigned int max_looking;	/* more would only wait for a CPU */
 	bool has_siblings;		/* I */
+	bool steals;			/* I: it shares its tasks with them */
 	bool pool_locked;		/* PL: whoever holds it holds the pool's lock too */
 	bool watching;			/* watch_timer or its work is due */
 	bool frozen;			/* its tasks wait for the system to wake */
@@ -53,7 +57,9 @@ struct tpool_shard {
 	struct list_head promised;	/* tasks that have a worker of their own coming */
 	struct list_head idle;		/* workers, the most recently idle first */
 	struct list_head runs;		/* calls, the earliest started first */
-	DECLARE_HASHTABLE(calls, 7);	/* by their task */
+	struct hlist_head streaks;	/* the calls of a few workers that run task after task */
+	unsigned int nr_streaks;
+	DECLARE_HASHTABLE(calls, 7);	/* all other calls, by their task */
 
 	struct tpool_queue waiting;	/* parked tasks, and held ones as its kept */
 	struct tpool_stats stats;	/* those that have no field here */

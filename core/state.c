@@ -22,7 +22,8 @@ static const unsigned int legal_moves[TPOOL_NR_TASK_STATES] = {
 	[TPOOL_TASK_DROPPING]	= TO(UNPLACED),
 };
 
-void tpool_check_move(const struct tpool_task *task, enum tpool_task_state to)
+void tpool_check_move(const struct tpool_task *task, enum tpool_task_state from,
+		      enum tpool_task_state to)
 {
 	int claim = atomic_read(&task->claim);
 
@@ -30,6 +31,6 @@ void tpool_check_move(const struct tpool_task *task, enum tpool_task_state to)
 		tpool_assert_locked(tpool_shard_by_claim(claim));
 	if (task->group)
 		tpool_assert_pool_locked(task->group->pool);
-	WARN_ONCE(!(legal_moves[task->state] & BIT(to)),
+	WARN_ONCE(task->state != from || !(legal_moves[from] & BIT(to)),
 		  pr_fmt("a task may not go from state %d to %d\n"), task->state, to);
 }

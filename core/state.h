@@ -3,6 +3,7 @@
 #ifndef _TPOOL_STATE_H
 #define _TPOOL_STATE_H
 
+#include "core/path.h"
 #include "tpool.h"
 
 /* A task that no pool owns stays in the state that it had last, which then means nothing. */
@@ -21,7 +22,8 @@ enum tpool_task_state {
 	TPOOL_NR_TASK_STATES,
 };
 
-void tpool_check_move(const struct tpool_task *task, enum tpool_task_state to);
+void tpool_check_move(const struct tpool_task *task, enum tpool_task_state from,
+		      enum tpool_task_state to);
 
 static __always_inline bool tpool_state_is_pending(enum tpool_task_state state)
 {
@@ -44,18 +46,22 @@ static __always_inline void tpool_count_in_group(struct tpool_group *group,
 		group->nr_finished += change;
 }
 
-/* Under the lock of the task's shard. For @plain, see task.h. */
-static __always_inline void tpool_set_state(struct tpool_task *task, enum tpool_task_state state,
-					    bool plain)
+/* Under the lock of the task's shard. A constant @from costs less than a look at the task. */
+static __always_inline void tpool_move_state(struct tpool_task *task, enum tpool_task_state from,
+					     enum tpool_task_state to, enum tpool_path path)
 {
 	if (IS_ENABLED(CONFIG_PROVE_LOCKING))
-		tpool_check_move(task, state);
-	if (!plain && task->group) {
-		if (task->state != TPOOL_TASK_UNPLACED)
-			tpool_count_in_group(task->group, task->state, -1);
-		tpool_count_in_group(task->group, state, 1);
+		tpool_check_move(task, from, to);
+	if (path != TPOOL_PLAIN && task->group) {
+		tpool_count_in_group(task->group, from, -1);
+		tpool_count_in_group(task->group, to, 1);
 	}
-	WRITE_ONCE(task->state, state);
+	WRITE_ONCE(task->state, to);
+}
+
+static inline void tpool_set_state(struct tpool_task *task, enum tpool_task_state state)
+{
+	tpool_move_state(task, task->state, state, TPOOL_GENERAL);
 }
 
 #endif /* _TPOOL_STATE_H */

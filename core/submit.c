@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The submit functions. From here a plain task goes through task.h to run.c. */
+/* The submit functions. From here a plain task goes through ready.h to run.c. */
 
 #include "core/debug.h"
+#include "core/lane.h"
 #include "core/lock.h"
 #include "core/saturation.h"
 
@@ -16,28 +17,31 @@ static __always_inline struct tpool_shard *shard_for(struct tpool *pool, int cpu
 	return cpu == THIS_CPU ? tpool_local_shard(pool) : tpool_route(pool, cpu);
 }
 
-static __always_inline bool takes_plain_tasks(const struct tpool_shard *shard)
-{
-	return !(shard->detours & ~TPOOL_DETOUR_HOOKS);
-}
-
-/* The steps of tpool_offer(), for a plain task. False, with nothing done, if it needs more. */
-static __always_inline bool offer_plain(struct tpool_shard *shard, struct tpool_task *task)
+/* The steps of tpool_offer(), for the fast paths. False, with nothing done, if it takes more. */
+static __always_inline bool offer(struct tpool_shard *shard, struct tpool_task *task,
+				  unsigned int flags, enum tpool_verdict verdict, enum tpool_path path)
 {
 	int claim = atomic_read(&task->claim);
-	enum tpool_verdict verdict;
 
-	if (unlikely(claim && (claim != shard->tag || tpool_find_run(shard, task))))
+	if (claim && unlikely(claim != shard->tag || tpool_find_run(shard, task)))
 		return false;
-	verdict = tpool_judge(shard);
-	if (unlikely(verdict == TPOOL_SATURATED || !tpool_claim(shard, task, claim)))
+	if (unlikely(verdict == TPOOL_SATURATED || !tpool_take(shard, task, claim, flags, path)))
 		return false;
-	tpool_accept(shard, task, true);
-	tpool_issue_ticket(shard, task, true);
-	tpool_make_ready(shard, task, verdict, true);
+	if (path != TPOOL_PLAIN && task->group)
+		tpool_lane_enlist(task, path);
+	tpool_make_ready(shard, task, verdict, path);
 	return true;
 }
 
+/* So many plain tasks in a row would simply be queued. */
+static __always_inline unsigned int plain_room(struct tpool *pool, struct tpool_shard *shard)
+{
+	if (unlikely(shard->detours & ~TPOOL_MILD_DETOURS))
+		return 0;
+	return tpool_sure_room(&pool->config, &shard->load, shard->queue.length);
+}
+
+/* Without @timeout, the policy says whether to wait for room. */
 static noinline int submit_any(struct tpool *pool, int cpu, struct tpool_task *task,
 			       unsigned int flags, const long *timeout)
 {
@@ -86,37 +90,66 @@ static __always_inline bool is_plain_and_valid(const struct tpool_task *task)
 	return tpool_is_plain(task) && task->run;
 }
 
-/* Without @timeout, the policy says whether to wait for room. */
-static __always_inline int submit(struct tpool *pool, int cpu, struct tpool_task *task,
-				  unsigned int flags, const long *timeout)
+/* Unlocks @shard, which was locked with @irq_flags, and without regard to any coupling. */
+static __always_inline int submit_locked(struct tpool_shard *shard, int cpu,
+					 struct tpool_task *task, unsigned int flags,
+					 unsigned long irq_flags)
+	__releases(&shard->lock)
 {
-	check_context(flags);
-	if (likely(is_plain_and_valid(task) && !(flags & ~TPOOL_SUBMIT_ATOMIC))) {
-		struct tpool_shard *shard = shard_for(pool, cpu);
-		unsigned long irq_flags;
-		bool taken;
-
-		raw_spin_lock_irqsave(&shard->lock, irq_flags);
-		if (likely(takes_plain_tasks(shard))) {
-			taken = offer_plain(shard, task);
-			tpool_unlock_irqrestore(shard, irq_flags);
-			if (likely(taken))
-				return 0;
-		} else {
-			raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
-		}
+	if (likely(tpool_is_simple(shard, task->group)) &&
+	    likely(offer(shard, task, flags, tpool_judge(shard), TPOOL_SIMPLE))) {
+		tpool_unlock_irqrestore(shard, irq_flags);
+		return 0;
 	}
-	return submit_any(pool, cpu, task, flags, timeout);
+	raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
+	return submit_any(shard->pool, cpu, task, flags, NULL);
+}
+
+static noinline int submit_plain_locked(struct tpool_shard *shard, struct tpool_task *task,
+					unsigned int flags, unsigned long irq_flags)
+	__releases(&shard->lock)
+{
+	return submit_locked(shard, THIS_CPU, task, flags & TPOOL_SUBMIT_ATOMIC, irq_flags);
+}
+
+static noinline int submit_simple(struct tpool *pool, int cpu, struct tpool_task *task,
+				  unsigned int flags)
+{
+	struct tpool_shard *shard = shard_for(pool, cpu);
+	unsigned long irq_flags;
+
+	if (unlikely(!task->run || flags & TPOOL_SUBMIT_NOQUEUE ||
+		     (task->group && (task->group->pool != pool || !pool->lone))))
+		return submit_any(pool, cpu, task, flags, NULL);
+	raw_spin_lock_irqsave(&shard->lock, irq_flags);
+	return submit_locked(shard, cpu, task, flags, irq_flags);
+}
+
+static __always_inline int submit(struct tpool *pool, int cpu, struct tpool_task *task,
+				  unsigned int flags)
+{
+	struct tpool_shard *shard = pool->lone;
+	unsigned long irq_flags;
+
+	check_context(flags);
+	if (unlikely(!shard || !is_plain_and_valid(task) || flags & ~TPOOL_SUBMIT_ATOMIC))
+		return submit_simple(pool, cpu, task, flags);
+
+	raw_spin_lock_irqsave(&shard->lock, irq_flags);
+	if (unlikely(!plain_room(pool, shard) || !offer(shard, task, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
+		return submit_plain_locked(shard, task, flags, irq_flags);
+	raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
+	return 0;
 }
 
 int tpool_submit(struct tpool *pool, struct tpool_task *task)
 {
-	return submit(pool, THIS_CPU, task, 0, NULL);
+	return submit(pool, THIS_CPU, task, 0);
 }
 
 int tpool_submit_atomic(struct tpool *pool, struct tpool_task *task)
 {
-	return submit(pool, THIS_CPU, task, TPOOL_SUBMIT_ATOMIC, NULL);
+	return submit(pool, THIS_CPU, task, TPOOL_SUBMIT_ATOMIC);
 }
 
 int tpool_submit_timeout(struct tpool *pool, struct tpool_task *task, long timeout_jiffies)
@@ -136,7 +169,7 @@ static int submit_flagged(struct tpool *pool, int cpu, struct tpool_task *task, 
 		tpool_complain(pool->name, "flags", "NOQUEUE goes with neither FORCE nor FRONT");
 		return -EINVAL;
 	}
-	return submit(pool, cpu, task, flags, NULL);
+	return submit(pool, cpu, task, flags);
 }
 
 int tpool_submit_flags(struct tpool *pool, struct tpool_task *task, unsigned int flags)
@@ -153,20 +186,35 @@ int tpool_submit_on(struct tpool *pool, int cpu, struct tpool_task *task, unsign
 	return submit_flagged(pool, cpu, task, flags);
 }
 
+/* Returns the first of the tasks from @next to @end that it did not take. */
+static noinline struct tpool_task **append(struct tpool_shard *shard, struct tpool_task **next,
+					   struct tpool_task **end)
+{
+	while (likely(next < end && is_plain_and_valid(*next) &&
+		      offer(shard, *next, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
+		next++;
+	return next;
+}
+
+static noinline bool offer_simply(struct tpool_shard *shard, struct tpool_task *task)
+{
+	return is_plain_and_valid(task) && tpool_is_simple(shard, NULL) &&
+	       offer(shard, task, 0, tpool_judge(shard), TPOOL_SIMPLE);
+}
+
 /* Returns how many of the first @tasks it took, in one hold of the lock. */
 static unsigned int submit_plain_tasks(struct tpool *pool, struct tpool_task **tasks,
 				       unsigned int count)
 {
 	struct tpool_shard *shard = tpool_local_shard(pool);
-	unsigned int taken = 0;
+	struct tpool_task **next = tasks, **end = tasks + count;
 
 	tpool_lock_irq(shard);
-	if (likely(takes_plain_tasks(shard)))
-		while (taken < count && is_plain_and_valid(tasks[taken]) &&
-		       offer_plain(shard, tasks[taken]))
-			taken++;
+	do {
+		next = append(shard, next, next + min_t(size_t, end - next, plain_room(pool, shard)));
+	} while (next < end && offer_simply(shard, *next) && ++next < end);
 	tpool_unlock_irq(shard);
-	return taken;
+	return next - tasks;
 }
 
 int tpool_submit_batch(struct tpool *pool, struct tpool_task **tasks, unsigned int count)
@@ -186,7 +234,7 @@ int tpool_submit_batch(struct tpool *pool, struct tpool_task **tasks, unsigned i
 			cond_resched();
 		taken += submit_plain_tasks(pool, tasks + taken, end - taken);
 		for (; taken < end; taken++) {
-			err = submit_any(pool, THIS_CPU, tasks[taken], 0, NULL);
+			err = submit_simple(pool, THIS_CPU, tasks[taken], 0);
 			if (err < 0)
 				break;
 		}

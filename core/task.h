@@ -1,15 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The first steps in a task's life: it is accepted, gets a ticket, and is made
- * ready. They are inline because every task pays for them.
- *
- * Where a step takes @plain, that is a constant. True says that the task has no
- * kind, group or submit flag and its shard no detour, and compiles the tests for
- * those away. The fast path is nothing more than that.
- */
+/* The first steps in a task's life: it is accepted, and gets a ticket. */
 #ifndef _TPOOL_TASK_H
 #define _TPOOL_TASK_H
 
+#include "core/claim.h"
 #include "core/kind.h"
 #include "core/ready.h"
 #include "core/state.h"
@@ -20,6 +14,12 @@ bool __tpool_task_is_valid(struct tpool *pool, const struct tpool_task *task);
 static __always_inline bool tpool_is_plain(const struct tpool_task *task)
 {
 	return !task->kind && !task->group;
+}
+
+static __always_inline bool tpool_is_simple(const struct tpool_shard *shard,
+					    const struct tpool_group *group)
+{
+	return !(shard->detours & ~TPOOL_MILD_DETOURS) && !(group && group->has_rules);
 }
 
 /* Logs why not, and so is called without a lock. */
@@ -38,14 +38,16 @@ static inline bool tpool_group_closed(const struct tpool_task *task)
 
 /* @task has been claimed for @shard, or is periodic and comes again. */
 static __always_inline void tpool_accept(struct tpool_shard *shard, struct tpool_task *task,
-					 bool plain)
+					 enum tpool_path path)
 {
-	tpool_set_state(task, TPOOL_TASK_UNPLACED, true);
-	task->flags = 0;
+	/* No group counts the state that it was left in. */
+	tpool_move_state(task, task->state, TPOOL_TASK_UNPLACED, TPOOL_PLAIN);
+	task->flags = path == TPOOL_PLAIN || tpool_is_plain(task) ? 0 : TPOOL_TASK_NOT_PLAIN;
 	shard->accepted++;
-	if (!plain && task->group) {
+	if (path != TPOOL_PLAIN && task->group) {
 		task->group->unfinished++;
-		tpool_tie(shard, 1);
+		if (path == TPOOL_GENERAL)
+			tpool_tie(shard, 1);
 	}
 	if (trace_tpool_submit_enabled())
 		trace_tpool_submit(shard->pool->name, task, tpool_function(task));
@@ -53,9 +55,9 @@ static __always_inline void tpool_accept(struct tpool_shard *shard, struct tpool
 
 /* From here on, a flush waits for @task. */
 static __always_inline void tpool_issue_ticket(struct tpool_shard *shard, struct tpool_task *task,
-					       bool plain)
+					       enum tpool_path path)
 {
-	struct tpool_group *group = plain ? NULL : task->group;
+	struct tpool_group *group = path == TPOOL_PLAIN ? NULL : task->group;
 	u64 ticket = shard->next_ticket;
 
 	tpool_assert_locked(shard);
@@ -72,11 +74,28 @@ static __always_inline void tpool_issue_ticket(struct tpool_shard *shard, struct
 		shard->next_sample = tpool_sample_task(task);
 }
 
+/* Accepts a task that is submitted with @flags, unless its claim is no longer @claim. */
+static __always_inline bool tpool_take(struct tpool_shard *shard, struct tpool_task *task,
+				       int claim, unsigned int flags, enum tpool_path path)
+{
+	if (unlikely(!tpool_claim(shard, task, claim)))
+		return false;
+	tpool_accept(shard, task, path);
+	if (path != TPOOL_PLAIN && task->kind && tpool_kind(task)->submitted)
+		tpool_kind(task)->submitted(task);
+	if (flags & TPOOL_SUBMIT_FORCE)
+		task->flags |= TPOOL_TASK_FORCED;
+	if (flags & TPOOL_SUBMIT_FRONT)
+		task->flags |= TPOOL_TASK_FRONT;
+	tpool_issue_ticket(shard, task, path);
+	return true;
+}
+
 static __always_inline enum tpool_verdict tpool_judge(const struct tpool_shard *shard)
 {
 	const struct tpool_config *config = &shard->pool->config;
 
-	if (likely(tpool_surely_queues(config, &shard->load, shard->queue.length)))
+	if (likely(tpool_sure_room(config, &shard->load, shard->queue.length)))
 		return TPOOL_ENQUEUE;
 	return tpool_admit(config, &shard->load, shard->queue.length);
 }

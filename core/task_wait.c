@@ -30,19 +30,29 @@ static __always_inline int compare_cancel(const void *task, const struct rb_node
 	return compare_task(task, node) ?: to_wait(node)->cutoff != TPOOL_NO_TICKET;
 }
 
+static bool covers_any(const struct tpool_task_wait *wait, struct hlist_head *calls,
+		       const struct task_struct *thread)
+{
+	struct tpool_call *call;
+
+	hlist_for_each_entry(call, calls, node)
+		if (tpool_is_call_of(call, wait->task, wait->id) && call->ticket < wait->cutoff &&
+		    (!thread || call->thread == thread))
+			return true;
+	return false;
+}
+
 /* Whether a callback that @wait covers is in progress in @thread, or with NULL in any. */
 static bool in_callback(struct tpool *pool, const struct tpool_task_wait *wait,
 			const struct task_struct *thread)
 {
 	struct tpool_shard *shard;
-	struct tpool_call *call;
 
 	tpool_assert_pool_locked(pool);
 	tpool_for_each_shard(shard, pool)
-		hash_for_each_possible(shard->calls, call, node, tpool_call_key(wait->task, wait->id))
-			if (tpool_is_call_of(call, wait->task, wait->id) &&
-			    call->ticket < wait->cutoff && (!thread || call->thread == thread))
-				return true;
+		if (covers_any(wait, &shard->streaks, thread) ||
+		    covers_any(wait, tpool_call_bucket(shard, wait->task, wait->id), thread))
+			return true;
 	return false;
 }
 

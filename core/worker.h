@@ -23,9 +23,7 @@ struct tpool_clean_thread {
 	unsigned int flags;
 	int normal_prio;
 	unsigned int policy;
-	bool many_cpus;			/* one word does not hold them all */
-	struct cpumask *cpus;
-	unsigned long first_cpus;
+	unsigned long cpus;		/* never matches if one word does not hold them all */
 };
 
 struct tpool_worker {
@@ -41,17 +39,19 @@ struct tpool_worker {
 	struct list_head link;		/* L: on shard->idle, or among those to be joined */
 };
 
-/* The scheduler's fields change under locks of its own. A change seen late is seen next time. */
+/*
+ * False also if the thread is to give up its CPU. The scheduler's fields change
+ * under locks of its own, but a change that is missed is seen the next time.
+ */
 static __always_inline bool tpool_thread_is_clean(const struct tpool_clean_thread *clean)
 {
 	struct task_struct *thread = current;
 
 	return !((thread->flags ^ clean->flags) & TPOOL_THREAD_FLAGS) &&
 	       data_race(thread->normal_prio) == clean->normal_prio &&
-	       data_race(thread->policy) == clean->policy && !task_sigpending(thread) &&
-	       data_race(cpumask_bits(&thread->cpus_mask)[0]) == clean->first_cpus &&
-	       (likely(!clean->many_cpus) ||
-		data_race(cpumask_equal(&thread->cpus_mask, clean->cpus)));
+	       data_race(thread->policy) == clean->policy &&
+	       data_race(cpumask_bits(&thread->cpus_mask)[0]) == clean->cpus &&
+	       !(read_thread_flags() & (_TIF_SIGPENDING | _TIF_NEED_RESCHED));
 }
 
 #endif /* _TPOOL_WORKER_H */

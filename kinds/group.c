@@ -65,6 +65,7 @@ int tpool_group_configure(struct tpool_group *group, const struct tpool_group_co
 		tpool_complain(pool->name, "group", "done can change only while it is empty");
 		return -EBUSY;
 	}
+	group->has_rules |= config->max_running || config->max_queued || config->done;
 	group->config.max_running = config->max_running;
 	group->config.max_queued = config->max_queued;
 	WRITE_ONCE(group->config.done, config->done);
@@ -165,6 +166,7 @@ void tpool_group_shutdown(struct tpool_group *group)
 	join(group);
 	if (!list_empty(&group->delayed))
 		tpool_catch_up(shard);
+	group->has_rules = true;
 	group->closed = true;
 	while ((next = sweep(shard, group))) {
 		shard = next;

@@ -35,7 +35,7 @@ static int accept(struct tpool_shard *shard, struct tpool_timed_task *t, int cla
 		return TPOOL_RETRY;
 	t->period = plan->period;
 	t->fixed_rate = plan->fixed_rate;
-	tpool_accept(shard, &t->task, false);
+	tpool_accept(shard, &t->task, TPOOL_GENERAL);
 	t->task.ticket = TPOOL_NO_TICKET;
 	delay_by(shard, t, plan->delay);
 	return 0;
@@ -61,9 +61,9 @@ static int move(struct tpool_shard *owner, struct tpool_shard *here, struct tpoo
 
 	tpool_withdraw(owner, task);
 	task->ticket = TPOOL_NO_TICKET;
-	task->flags = 0;
+	task->flags = TPOOL_TASK_NOT_PLAIN;
 	if (ticket != TPOOL_NO_TICKET) {
-		tpool_retire_ticket(owner, ticket, task->group);
+		tpool_retire_ticket(owner, ticket, task->group, TPOOL_GENERAL);
 		tpool_wake_task_waits(owner->pool, task);
 	}
 	tpool_rehome(owner, here, task);

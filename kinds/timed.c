@@ -35,7 +35,7 @@ static void dequeue(struct tpool_shard *shard, struct tpool_task *task)
 	shard->stats.delayed--;
 	if (task->group)
 		list_del(&task->member);
-	tpool_set_state(task, TPOOL_TASK_UNPLACED, false);
+	tpool_set_state(task, TPOOL_TASK_UNPLACED);
 }
 
 /* Whatever else falls due within the first task's slack shares its interrupt. */
@@ -134,7 +134,7 @@ void tpool_delay_until(struct tpool_shard *shard, struct tpool_timed_task *t, kt
 		return;
 	}
 
-	tpool_set_state(task, TPOOL_TASK_DELAYED, false);
+	tpool_set_state(task, TPOOL_TASK_DELAYED);
 	if (task->group)
 		list_add_tail(&task->member, &task->group->delayed);
 	shard->stats.delayed++;
@@ -164,7 +164,7 @@ static void repeat(struct tpool_shard *shard, struct tpool_task *task)
 	ktime_t now = ktime_get();
 	ktime_t next = ktime_add_safe(t->fixed_rate ? t->deadline : now, t->period);
 
-	tpool_accept(shard, task, false);
+	tpool_accept(shard, task, TPOOL_GENERAL);
 	task->ticket = TPOOL_NO_TICKET;
 	if (shard->pool->state != TPOOL_RUNNING || tpool_group_closed(task))
 		tpool_drop_later(shard, task, TPOOL_DROP_SHUTDOWN);

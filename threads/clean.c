@@ -21,9 +21,9 @@ void tpool_note_cpus(struct tpool_member *member)
 	struct tpool_clean_thread *clean = &member->worker.clean;
 
 	cpumask_copy(member->cpus, &current->cpus_mask);
-	clean->cpus = member->cpus;
-	clean->first_cpus = cpumask_bits(member->cpus)[0];
-	clean->many_cpus = nr_cpu_ids > BITS_PER_LONG;
+	clean->cpus = cpumask_bits(member->cpus)[0];
+	if (nr_cpu_ids > BITS_PER_LONG)
+		clean->cpus = ~clean->cpus;
 }
 
 /* After worker_start, and with the CPUs noted before it. */
@@ -137,4 +137,5 @@ void tpool_clean_thread(struct tpool_worker *worker)
 		restore_priority(member);
 	if (!cpumask_equal(&current->cpus_mask, member->cpus))
 		restore_cpus(member);
+	cond_resched();
 }

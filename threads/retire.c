@@ -31,6 +31,7 @@ void tpool_give_up_unborn(struct tpool_shard *shard, unsigned int keep)
 	tpool_assert_locked(shard);
 	keep = max3(keep, shard->crew->nr_live, shard->load.assigned + shard->queue.length);
 	shard->load.threads = min(shard->load.threads, keep);
+	tpool_update_detours(shard);
 }
 
 /* Whether an idle worker should leave now. Sets the timer if it should later. */
@@ -79,6 +80,7 @@ static bool retire_one(struct tpool_shard *shard)
 		shard->crew->nr_live--;
 		tpool_rouse(oldest, TPOOL_WORKER_RETIRED);
 	}
+	tpool_update_detours(shard);
 	return true;
 }
 

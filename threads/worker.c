@@ -96,7 +96,7 @@ static void work_while_possible(struct tpool_shard *shard, struct tpool_worker *
 				return;
 			continue;
 		}
-		if (shard->has_siblings)
+		if (shard->steals)
 			tpool_seek_work(shard);
 		if (!tpool_has_task(shard))
 			return;
