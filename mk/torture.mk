@@ -2,5 +2,5 @@
 
 .PHONY: torture
 
-torture: ## race every call against every other (DURATION=60, SEED=, KERNEL=debug)
-	@tests/torture/torture '$(KERNEL)' '$(DURATION)' '$(SEED)'
+torture: ## race every call against every other (DURATION=60, SEED=, CPUS=4, KERNEL=debug)
+	@tests/torture/torture '$(KERNEL)' '$(DURATION)' '$(SEED)' '$(CPUS)'

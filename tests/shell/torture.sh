@@ -4,7 +4,6 @@
 # A short run of "make torture".
 #
 # modules: tests/torture/tpool_torture
-# not-on: um um-debug
 # files: tests/torture/run.sh tests/torture/own-races.awk scripts/check-log.awk
 
 test_short_torture_finds_nothing() {

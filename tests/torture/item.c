@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tasks that check their own endings, and the calls that give and take them. */
+/* Tasks whose callbacks check when, where and how often they are called. */
 
 #include <linux/delay.h>
 #include <linux/hash.h>
@@ -11,13 +11,15 @@
 /* Restless and periodic items stop by themselves, so that they cannot starve their owner. */
 #define MAX_RUNS 6
 
-static bool is_contended(const struct item *item)
+static void announce(struct item *item)
 {
-	return item->kind == ITEM_SHARED || item->kind == ITEM_ROAMING;
+	atomic_inc(&item->endings);
+	if (item->sharing == ITEM_OWNED || item->sharing == ITEM_KICKED)
+		complete(&item->ended);
 }
 
 /* The item may be freed as soon as this is called. */
-static void end(struct item *item, enum counter how)
+void item_end(struct item *item, enum counter how)
 {
 	count(how);
 	if (!check(atomic_dec_return_relaxed(&item->owed) >= 0,
@@ -27,19 +29,18 @@ static void end(struct item *item, enum counter how)
 	if (item->kind == ITEM_STRAY) {
 		atomic_dec(&item->subject->strays);
 		kfree(item);
-	} else if (!is_contended(item)) {
-		complete(&item->ended);
+	} else {
+		announce(item);
 	}
 }
 
 static void check_callback(struct item *item)
 {
-	struct subject *subject = item->subject;
-
 	check(in_task() && !irqs_disabled(), "a callback was made in atomic context");
-	if (subject && item->group == &subject->group)
-		check(!atomic_read(&subject->group_closed),
-		      "a callback outlasted its group's shutdown");
+	check(!item->lane || !atomic_read(&item->lane->closed),
+	      "a callback outlasted its group's shutdown");
+	check(item->sharing == ITEM_ROAMING || !atomic_read(&item->disabled),
+	      "a callback outlasted disable_sync");
 }
 
 /* Runs of different lengths, some of them asleep, move the races about. */
@@ -55,46 +56,115 @@ static void dawdle(u32 dice)
 		udelay(9);
 }
 
-static void act_from_inside(struct item *item, int runs, u32 dice)
+/* Each of these would wait for the callback that makes it. */
+static void wait_for_self(struct item *item, u32 dice)
 {
 	struct subject *subject = item->subject;
 
+	if (dice % 3 == 0 && !subject_is_default(subject))
+		check(tpool_flush(subject->pool) == -EDEADLK, "a task could flush its own pool");
+	else if (dice % 3 == 1 && item->lane)
+		check(tpool_group_flush(&item->lane->group) == -EDEADLK,
+		      "a task could flush its own group");
+	else
+		check(tpool_flush_task(subject->pool, &item->task) == -EDEADLK,
+		      "a task could flush itself");
+}
+
+static void submit_before_done(struct item *item)
+{
+	int err = tpool_submit_atomic(item->subject->pool, &item->task);
+
+	check(err == -EBUSY || err == -ESHUTDOWN || err == -EPERM,
+	      "a submit before the task's done gave %d", err);
+}
+
+static void submit_again(struct item *item, u32 dice)
+{
+	if (item->kind == ITEM_TIMED)
+		item_reschedule(item, item->subject, dice % NSEC_PER_MSEC);
+	else
+		item_submit(item, item->subject, dice, 0);
+}
+
+static void act_from_inside(struct item *item, int runs, u32 dice)
+{
+	u32 choice = throw(&dice, 16);
+
 	if (item->kind == ITEM_PERIODIC) {
 		/* Each run is followed by one more acceptance, whatever becomes of that. */
-		atomic64_inc(&subject->accepted);
+		atomic64_inc(&item->subject->accepted);
 		count(COUNT_ACCEPTED);
 		count(COUNT_RAN);
-		if (runs >= MAX_RUNS)
-			item_cancel(item, subject, dice % 2);
-	} else if ((item->kind == ITEM_RESTLESS && runs < MAX_RUNS) ||
-		   (item->kind == ITEM_SHARED && dice % 4 == 0)) {
-		item_submit(item, subject, dice % NR_SUBMIT_CALLS);
-	} else if (subject && !subject_is_default(subject) && dice % 16 == 1) {
-		check(tpool_flush(subject->pool) == -EDEADLK, "a task could flush its own pool");
+		if (runs >= MAX_RUNS && item->sharing == ITEM_OWNED)
+			item_cancel(item, item->subject, dice % 2 ? CANCEL : CANCEL_SYNC);
+	} else if (item->kind == ITEM_RESTLESS && runs < MAX_RUNS && !item_has_done(item)) {
+		submit_again(item, dice);
+	} else if (choice == 0 && item->subject) {
+		wait_for_self(item, dice);
+	} else if (choice <= 4 && item_has_done(item)) {
+		submit_before_done(item);
+	} else if (choice <= 4 && item->sharing == ITEM_SHARED) {
+		submit_again(item, dice);
 	}
+}
+
+static void check_start(struct item *item)
+{
+	const unsigned int never_inline = TPOOL_SUBMIT_ATOMIC | TPOOL_SUBMIT_FORCE |
+					  TPOOL_SUBMIT_NOQUEUE;
+
+	if (item->sharing != ITEM_OWNED)
+		return;
+	check(!tpool_task_pending(&item->task), "a task of kind %d was pending in its run",
+	      item->kind);
+	check(!item_is_timed(item) || ktime_get() >= atomic64_read(&item->due),
+	      "a timed task started early");
+	if (tpool_current())
+		placement_check(item->subject, item->placement);
+	else
+		check(!(item->flags & never_inline), "a submit with flags %#x ran its task",
+		      item->flags);
 }
 
 static void run(struct tpool_task *task)
 {
 	struct item *item = container_of(task, struct item, task);
 	int runs = atomic_inc_return_relaxed(&item->runs);
-	u32 dice = hash_32(item->dice + runs, 24);
+	u32 dice = hash_64((u64)runs << 32 | item->dice, 32);
 	int overlap = atomic_fetch_inc_relaxed(&item->running);
-	struct tpool *unhooked = subject_unhooked_pool();
+	struct tpool *unhooked = unhooked_pool();
 
 	if (unhooked)
-		subject_before_run(unhooked, task);
-	check(!overlap || item->kind == ITEM_ROAMING, "a task of kind %d ran twice at once",
+		hook_before_run(unhooked, task);
+	check(!overlap || item->sharing == ITEM_ROAMING, "a task of kind %d ran twice at once",
 	      item->kind);
-	check(!item->due || ktime_get() >= item->due, "a timed task started early");
+	check_start(item);
+	if (item->lane)
+		lane_begin_run(item);
+
+	if (item->on_run)
+		item->on_run(item, dice);
 	act_from_inside(item, runs, dice);
-	dawdle(dice >> 8);
+	dawdle(hash_32(dice, 8));
+
+	check(tpool_current_task() == task, "the current task was another");
 	check_callback(item);
+	if (item->lane)
+		lane_end_run(item);
 	if (unhooked)
-		subject_after_run(unhooked);
+		hook_after_run(unhooked);
 	atomic_dec(&item->running);
-	if (item->kind != ITEM_PERIODIC)
-		end(item, COUNT_RAN);
+	if (item->kind == ITEM_PERIODIC)
+		announce(item);
+	else if (!item_has_done(item))
+		item_end(item, COUNT_RAN);
+}
+
+/* Lockdep knows a task by its function, and a parent waits for its child. */
+static void run_child(struct tpool_task *task)
+{
+	run(task);
 }
 
 static long call(struct tpool_future *future)
@@ -105,166 +175,140 @@ static long call(struct tpool_future *future)
 	return result;
 }
 
+void item_done(struct tpool_task *task)
+{
+	struct item *item = container_of(task, struct item, task);
+	int dones = atomic_inc_return_relaxed(&item->dones);
+	u32 dice = hash_64((u64)item->dice << 32 | dones, 32);
+	struct lane *lane = item->lane;
+
+	might_sleep();
+	count(COUNT_DONE);
+	lane_begin_done(item);
+	/* Another thread may submit a shared item as soon as its done begins. */
+	check(item->sharing != ITEM_OWNED ||
+	      (!atomic_read(&item->running) && dones == atomic_read(&item->runs)),
+	      "a done did not follow its task's run");
+	if (item->kind == ITEM_RESTLESS && dones < MAX_RUNS)
+		submit_again(item, dice);
+	else if (!throw(&dice, 16))
+		wait_for_self(item, dice);
+	dawdle(hash_32(dice, 8));
+	check_callback(item);
+	item_end(item, COUNT_RAN);
+	lane_end_done(lane);
+}
+
+static void check_expiry(struct item *item)
+{
+	struct subject *subject = item->subject;
+	bool known = subject->bounded && subject->calm;
+	unsigned int ms = known ? subject->config.expire_after_ms : MIN_EXPIRY_MS;
+
+	check(ms && time_is_before_eq_jiffies(item->submitted + msecs_to_jiffies(ms)),
+	      "a task expired after %u ms, with a limit of %u",
+	      jiffies_to_msecs(jiffies - item->submitted), ms);
+}
+
+static void check_reason(struct item *item, enum tpool_drop_reason why)
+{
+	if (why == TPOOL_DROP_SHUTDOWN) {
+		check(!item->subject || atomic_read(&item->subject->closing) ||
+		      (item->lane && atomic_read(&item->lane->closing)),
+		      "a task was dropped for a shutdown that nobody asked for");
+		return;
+	}
+
+	check(!item_is_timed(item), "a timed task was dropped, for reason %d", why);
+	if (item->sharing != ITEM_OWNED)
+		return;
+	check(!(item->flags & TPOOL_SUBMIT_FORCE), "a forced task was dropped, for reason %d", why);
+	check(!(item->flags & TPOOL_SUBMIT_NOQUEUE) || why != TPOOL_DROP_REJECTED,
+	      "the policy was asked about a task that must not queue");
+	check(!item->subject->workqueue || item->lane, "a workqueue dropped a task");
+	if (why == TPOOL_DROP_EXPIRED) {
+		count(COUNT_EXPIRED);
+		check_expiry(item);
+	}
+}
+
 static void drop(struct tpool_task *task, enum tpool_drop_reason why)
 {
 	struct item *item = container_of(task, struct item, task);
 
-	if (item->kind == ITEM_TIMED || item->kind == ITEM_PERIODIC)
-		check(why == TPOOL_DROP_SHUTDOWN, "a timed task was dropped by a policy");
-	/* Another thread may submit a contended item as soon as its drop begins. */
-	check(is_contended(item) || !atomic_read(&item->running),
+	check_reason(item, why);
+	/* Another thread may submit a shared item as soon as its drop begins. */
+	check(item->sharing != ITEM_OWNED || !atomic_read(&item->running),
 	      "a task of kind %d was dropped during its run", item->kind);
 	/* Now and then long enough for a waiter that ought to wait to get ahead. */
 	if (item->dice % 8 == 0)
 		udelay(9);
 	check_callback(item);
-	end(item, COUNT_DROPPED);
+	item_end(item, COUNT_DROPPED);
 }
 
-void item_init(struct item *item, enum item_kind kind, struct subject *subject,
-	       struct tpool_group *group, u32 dice)
+void item_init(struct item *item, enum item_kind kind, struct subject *subject, struct lane *lane,
+	       u32 dice)
 {
-	*item = (struct item){ .subject = subject, .group = group, .kind = kind, .dice = dice };
+	*item = (struct item){ .subject = subject, .lane = lane, .kind = kind, .dice = dice };
 	init_completion(&item->ended);
+	item->can_drop = kind == ITEM_FUTURE || item_is_timed(item) || dice % 5;
+	if (kind == ITEM_PARENT)
+		item->on_run = play_parent;
 
 	if (kind == ITEM_FUTURE)
 		tpool_future_init(&item->future, call);
-	else if (kind == ITEM_TIMED || kind == ITEM_PERIODIC)
+	else if (item_is_timed(item))
 		tpool_timed_task_init(&item->timed, run, drop);
 	else
-		tpool_task_init(&item->task, run, dice % 5 ? drop : NULL);
+		tpool_task_init(&item->task, kind == ITEM_CHILD ? run_child : run,
+				item->can_drop ? drop : NULL);
 	tpool_task_set_priority(&item->task, (int)(dice % 7) - 3);
-	tpool_task_set_group(&item->task, group);
+	tpool_task_set_group(&item->task, lane ? &lane->group : NULL);
 }
 
-/* What is known before a submit. Afterwards an accepted item may be gone. */
-struct attempt {
-	struct subject *subject;
-	bool closed;
-	bool may_time_out;
-};
-
-static struct attempt begin_attempt(struct item *item, struct subject *subject)
+struct item *item_new(enum item_kind kind, struct subject *subject, struct lane *lane, u32 dice)
 {
-	struct attempt attempt = { .subject = subject };
+	struct item *item = kmalloc(sizeof(*item), GFP_KERNEL | __GFP_NOFAIL);
 
-	attempt.closed = atomic_read_acquire(&subject->pool_closed) ||
-			 (item->group == &subject->group &&
-			  atomic_read_acquire(&subject->group_closed));
-	atomic_inc(&item->owed);
-	return attempt;
+	item_init(item, kind, subject, lane, dice);
+	return item;
 }
 
-static bool may_fail_with(const struct item *item, const struct attempt *attempt, int err)
+/*
+ * Waits for a future, and returns 0 if that has ended either way. A dropped one
+ * has no callback, so only its waiter can enter that ending.
+ */
+int item_collect(struct item *item, long timeout)
 {
-	switch (err) {
-	case -EAGAIN:
-	case REJECT_ERROR:
-		return !attempt->may_time_out && !item->due;
-	case -ETIMEDOUT:
-		return attempt->may_time_out;
-	case -EBUSY:
-		return is_contended(item) ||
-		       (item->kind == ITEM_RESTLESS && atomic_read(&item->runs));
-	case -EDEADLK:
-		return atomic_read(&item->running);
-	case -ESHUTDOWN:
-		/* A round shuts its own group down while restless items still submit. */
-		return atomic_read(&attempt->subject->closing) || item->kind == ITEM_RESTLESS;
-	default:
-		return false;
+	long result;
+	int err = tpool_future_wait(&item->future, timeout, &result);
+
+	if (err == -ECANCELED) {
+		check(!atomic_read(&item->runs), "a future that ran was reported as cancelled");
+		if (atomic_xchg(&item->owed, 0))
+			count(COUNT_DROPPED);
+		return 0;
 	}
-}
-
-static void withdraw(struct item *item)
-{
-	check(atomic_dec_return_relaxed(&item->owed) >= 0, "a refused task had an ending");
-}
-
-static int end_attempt(struct item *item, const struct attempt *attempt, int err)
-{
-	if (err) {
-		check(may_fail_with(item, attempt, err), "a submit of kind %d failed with %d",
-		      item->kind, err);
-		withdraw(item);
-		count(COUNT_REFUSED);
-	} else {
-		check(!attempt->closed, "a task was accepted after shutdown");
-		atomic64_inc(&attempt->subject->accepted);
-		count(COUNT_ACCEPTED);
-	}
+	check(err || (result == item->dice && atomic_read(&item->runs) == 1),
+	      "a future's result is not that of its one call");
 	return err;
 }
 
-int item_submit(struct item *item, struct subject *subject, enum submit_call call)
-{
-	struct attempt attempt = begin_attempt(item, subject);
-	int err;
-
-	attempt.may_time_out = call == SUBMIT_TIMEOUT;
-	if (call == SUBMIT_ATOMIC)
-		err = tpool_submit_atomic(subject->pool, &item->task);
-	else if (call == SUBMIT_SLEEP)
-		err = tpool_submit(subject->pool, &item->task);
-	else
-		err = tpool_submit_timeout(subject->pool, &item->task, item->dice % 3);
-	return end_attempt(item, &attempt, err);
-}
-
-/* Returns how many were taken. */
-int item_submit_batch(struct item **items, unsigned int nr, struct subject *subject)
-{
-	struct tpool_task *tasks[MAX_ROUND];
-	struct attempt attempts[MAX_ROUND];
-	int i, taken;
-
-	for (i = 0; i < nr; i++) {
-		tasks[i] = &items[i]->task;
-		attempts[i] = begin_attempt(items[i], subject);
-	}
-	taken = tpool_submit_batch(subject->pool, tasks, nr);
-	for (i = 0; i < nr; i++) {
-		if (i < taken)
-			end_attempt(items[i], &attempts[i], 0);
-		else if (!i)
-			end_attempt(items[i], &attempts[i], taken);
-		else
-			withdraw(items[i]);
-	}
-	return max(taken, 0);
-}
-
-int item_schedule(struct item *item, ktime_t delay)
-{
-	struct attempt attempt = begin_attempt(item, item->subject);
-	ktime_t period = 1 + item->dice % NSEC_PER_MSEC;
-	struct tpool *pool = item->subject->pool;
-	int err;
-
-	item->due = delay == KTIME_MAX ? KTIME_MAX : ktime_get() + delay;
-	if (item->kind == ITEM_TIMED)
-		err = tpool_schedule(pool, &item->timed, delay);
-	else if (item->dice % 2)
-		err = tpool_schedule_at_rate(pool, &item->timed, delay, period);
-	else
-		err = tpool_schedule_with_gap(pool, &item->timed, delay, period);
-	return end_attempt(item, &attempt, err);
-}
-
-void item_cancel(struct item *item, struct subject *subject, bool sync)
-{
-	if (sync ? tpool_cancel_sync(subject->pool, &item->task) :
-		   tpool_cancel(subject->pool, &item->task)) {
-		atomic64_inc(&subject->cancelled);
-		end(item, COUNT_CANCELLED);
-	}
-}
-
 /* For when tpool has promised that the item is neither pending nor in a callback. */
-void item_check_over(struct item *item, const char *after)
+bool item_check_over(struct item *item, const char *after)
 {
-	check(!atomic_read(&item->running), "a task of kind %d still ran after %s", item->kind,
-	      after);
-	check(!atomic_read(&item->owed), "a task of kind %d had no ending after %s", item->kind,
-	      after);
+	return check(!atomic_read(&item->running), "a task of kind %d still ran after %s",
+		     item->kind, after) &&
+	       check(!atomic_read(&item->owed), "a task of kind %d had no ending after %s",
+		     item->kind, after) &&
+	       check(!tpool_task_pending(&item->task), "a task of kind %d was pending after %s",
+		     item->kind, after);
+}
+
+/* At once, so that KASAN sees any later touch. */
+void item_free(struct item *item, const char *after)
+{
+	if (item_check_over(item, after))
+		kfree(item);
 }

@@ -3,8 +3,9 @@
 #
 # The torture's half in user space, for a guest with nothing loaded. While
 # tpool_torture.ko works the API for $DURATION seconds, this rewrites and reads
-# the pools' files, takes CPUs off and on, and runs the freezer. It ends with one
-# verdict line. Needs check-log.awk and own-races.awk in /files.
+# the pools' files, takes CPUs off and on, and runs the freezer; User Mode Linux
+# can do neither of the last two. It ends with one verdict line. Needs
+# check-log.awk and own-races.awk in /files.
 
 # shellcheck source=tests/shell/lib.sh
 . /lib.sh
@@ -13,18 +14,24 @@ VERDICT=/sys/module/tpool_torture/parameters/verdict
 KCSAN=/sys/kernel/debug/kcsan
 CPUS=/sys/devices/system/cpu
 
-# Sizes stay within MAX_WORKERS of torture.h.
+# These stay within MAX_WORKERS and MIN_EXPIRY_MS of torture.h.
 SETTINGS="core_size=0 core_size=1 core_size=3 max_size=1 max_size=3 max_size=6
 keepalive_ms=0 keepalive_ms=2 keepalive_ms=60000 allow_core_timeout=0 allow_core_timeout=1
 queue_capacity=direct queue_capacity=1 queue_capacity=8 queue_capacity=unbounded
 queue_order=fifo queue_order=lifo queue_order=priority growth=queue_first growth=threads_first
 policy=abort policy=discard policy=discard_oldest policy=caller_runs policy=block policy=custom
 nice=-5 nice=0 nice=5 rt_priority=0 rt_priority=0 rt_priority=1 poll_us=0 poll_us=200
+grow_after_ms=0 grow_after_ms=1 grow_after_ms=10 timer_slack_us=0 timer_slack_us=2000
+expire_after_ms=0 expire_after_ms=0 expire_after_ms=2 expire_after_ms=20
 cpus=0 cpus=1 cpus=2-3 cpus=0-3 prestart=1"
 
 is_running() {
 	read -r _ <$VERDICT && return 1
 	[ ! -s $work/failures ]
+}
+
+is_user_mode() {
+	grep -q 'User Mode Linux' /proc/cpuinfo
 }
 
 note_failure() {
@@ -38,9 +45,9 @@ pick() {
 	picked=$1
 }
 
-# A pool may be gone by now, or refuse the value.
+# A pool may be gone by now, or refuse the value. Those named calm* are left alone.
 rewrite_setting() {
-	pick "$POOLS"/*
+	pick "$POOLS"/default "$POOLS"/torture*
 	pool=$picked
 	# shellcheck disable=SC2086 # a list of words
 	pick $SETTINGS
@@ -49,7 +56,7 @@ rewrite_setting() {
 
 read_files() {
 	pick "$POOLS"/*
-	cat "$picked"/[!ps]* "$picked"/po* "$picked/state" "$picked"/stats/* \
+	cat "$picked"/[!ps]* "$picked"/po* "$picked/scope" "$picked/state" "$picked"/stats/* \
 		"/sys/kernel/debug/tpool/${picked##*/}"/* >/dev/null 2>&1 && usleep 100000
 }
 
@@ -97,8 +104,10 @@ stream=0
 rm -rf $work
 mkdir $work
 [ "$(nproc)" -ge 4 ] || fail "the torture needs four CPUs"
-echo freezer >/sys/power/pm_test || fail "the kernel cannot test the freezer"
-echo 1 >/sys/module/suspend/parameters/pm_test_delay
+if ! is_user_mode; then
+	echo freezer >/sys/power/pm_test || fail "the kernel cannot test the freezer"
+	echo 1 >/sys/module/suspend/parameters/pm_test_delay
+fi
 
 # KCSAN finds races in the kernel itself too, so this script judges its reports.
 if [ -e $KCSAN ]; then
@@ -106,13 +115,15 @@ if [ -e $KCSAN ]; then
 	echo on >$KCSAN
 fi
 log_clear
-load tpool core_size=2 max_size=6 queue_capacity=8 || fail "tpool does not load"
+load tpool core_size=2 max_size=6 queue_capacity=8 stall_warn_s=1 || fail "tpool does not load"
 load tpool_torture seconds="$DURATION" seed="$SEED" || fail "tpool_torture does not load"
 
 disturb writes rewrite_setting
 disturb reads read_files
-disturb hotplugs cycle_cpu
-disturb freezes freeze
+if ! is_user_mode; then
+	disturb hotplugs cycle_cpu
+	disturb freezes freeze
+fi
 while is_running; do
 	sleep 1
 	check_log
@@ -123,7 +134,7 @@ wait_until grep -q . $VERDICT
 counts=$(sed -n 1p $VERDICT)
 failure=$(sed -n 2p $VERDICT)
 [ -z "$failure" ] || grep -s . "$POOLS"/*/state "$POOLS"/*/stats/threads \
-	"$POOLS"/*/stats/active "$POOLS"/*/stats/queued /sys/kernel/debug/tpool/*/workers
+	"$POOLS"/*/stats/active "$POOLS"/*/stats/queued /sys/kernel/debug/tpool/*/[!l]*
 if [ -z "$failure" ] && [ ! -s $work/failures ]; then
 	wait
 	counts="$counts $(cat $work/count.* | xargs)"
