@@ -39,7 +39,8 @@ enum tpool_verdict tpool_admit_unqueued(const struct tpool_config *config,
 /* An atomic submitter leaves the callback to another thread, which must be able to keep up. */
 static bool may_drop(const struct tpool_submitter *submitter, const struct tpool_task *task)
 {
-	return tpool_can_drop(task) && (submitter->may_sleep || !submitter->drops_lag || !task->drop);
+	return tpool_can_drop(task) &&
+	       (submitter->may_sleep || !submitter->drops_lag || !task->drop);
 }
 
 static enum tpool_remedy discard(const struct tpool_submitter *submitter,

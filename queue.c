@@ -132,8 +132,9 @@ static __always_inline struct list_head *list_for(struct tpool_queue *queue,
 
 static __always_inline void consider_level(struct tpool_queue *queue, struct list_head *level)
 {
-	if (!list_empty(level) && (!queue->top_level ||
-				   oldest_on(level)->priority > oldest_on(queue->top_level)->priority))
+	struct list_head *top = queue->top_level;
+
+	if (!list_empty(level) && (!top || oldest_on(level)->priority > oldest_on(top)->priority))
 		queue->top_level = level;
 }
 
@@ -222,7 +223,7 @@ void __tpool_queue_remove(struct tpool_queue *queue, struct tpool_task *task)
 static noinline struct tpool_task *first_of_all(struct tpool_queue *queue)
 {
 	struct tpool_task *first = queue->top_level ? oldest_on(queue->top_level) : NULL;
-	unsigned int bins = queue->used_bins | !bin_is_empty(&queue->bins[0]);
+	unsigned int bins = queue->used_bins | (bin_is_empty(&queue->bins[0]) ? 0 : BIT(0));
 
 	for (; bins; bins &= bins - 1) {
 		unsigned int index = __ffs(bins);
@@ -258,7 +259,8 @@ void tpool_queue_mark_lasting(struct tpool_queue *queue, struct tpool_task *task
 
 bool tpool_queue_has_ordinary(const struct tpool_queue *queue)
 {
-	return queue->top_level || !bin_is_empty(&queue->bins[bin_index(TPOOL_BIN_ORDINARY, false)]) ||
+	return queue->top_level ||
+	       !bin_is_empty(&queue->bins[bin_index(TPOOL_BIN_ORDINARY, false)]) ||
 	       !bin_is_empty(&queue->bins[bin_index(TPOOL_BIN_ORDINARY, true)]);
 }
 

@@ -19,9 +19,10 @@ static ssize_t settings_show(tpool_module_attribute *attr, struct module_kobject
 		[TPOOL_CAPACITY] = "capacity",
 		[TPOOL_CHOICE] = "choice",
 	};
+	const struct tpool_setting *setting;
 	int length = 0;
 
-	tpool_for_each_setting(setting)
+	for (setting = tpool_settings; setting < TPOOL_SETTINGS_END; setting++)
 		length += sysfs_emit_at(page, length, "%s %s %s\n", setting->name,
 					setting->fixed ? "fixed" : types[setting->type],
 					setting->help);

@@ -54,7 +54,8 @@ struct thread_row {
 
 static void show_thread(struct seq_file *out, const struct thread_row *row)
 {
-	seq_printf(out, "%d %s %llu ", row->pid, row->state, jiffies64_to_msecs(jiffies - row->since));
+	seq_printf(out, "%d %s %llu ", row->pid, row->state,
+		   jiffies64_to_msecs(jiffies - row->since));
 	if (row->function)
 		seq_printf(out, "%ps\n", row->function);
 	else

@@ -96,7 +96,7 @@ void tpool_unregister(struct tpool *pool)
 	mutex_unlock(&pools_mutex);
 }
 
-void tpool_for_each_pool(void (*visit)(struct tpool *pool))
+void tpool_visit_pools(void (*visit)(struct tpool *pool))
 {
 	struct tpool *pool;
 	int bucket;

@@ -8,6 +8,6 @@
 int tpool_fit_name(char *fit, const char *name, bool mend);
 int tpool_register(struct tpool *pool, const char *name);
 void tpool_unregister(struct tpool *pool);
-void tpool_for_each_pool(void (*visit)(struct tpool *pool));
+void tpool_visit_pools(void (*visit)(struct tpool *pool));
 
 #endif /* _TPOOL_NAMES_H */

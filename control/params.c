@@ -61,9 +61,12 @@ static const struct kernel_param_ops param_ops = {
 	.get = get_param,
 };
 
-#define SETTING(field, help, ...)							\
-	module_param_cb(field, &param_ops, (void *)&tpool_settings[TPOOL_SETTING_##field], 0444); \
-	MODULE_PARM_DESC(field, help);
+#define ROW(id) ((void *)&tpool_settings[id])
+#define SETTING(field, ...) module_param_cb(field, &param_ops, ROW(TPOOL_SETTING_##field), 0444);
+#include "control/setting_rows.h"
+#undef SETTING
+
+#define SETTING(field, help, ...) MODULE_PARM_DESC(field, help);
 #include "control/setting_rows.h"
 
 module_param_cb(cpus, &param_ops, NULL, 0444);

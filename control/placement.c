@@ -146,7 +146,7 @@ static void place_again(struct tpool *pool)
 /* Also for a lone shard: the scheduler forgets a mask once all of its CPUs have gone offline. */
 static int cpus_changed(unsigned int cpu)
 {
-	tpool_for_each_pool(place_again);
+	tpool_visit_pools(place_again);
 	return 0;
 }
 

@@ -17,13 +17,16 @@ SETTING(allow_core_timeout, "Whether core workers leave when idle too (default: 
 SETTING(queue_capacity, "A number of tasks, direct or unbounded (default: 1024)",
 	.type = TPOOL_CAPACITY, .max = UINT_MAX, .lock = TPOOL_LOCK_QUEUE)
 SETTING(queue_order, "fifo (default), lifo or priority",
-	CHOICES(orders), .lock = TPOOL_LOCK_QUEUE)
+	.type = TPOOL_CHOICE, .choices = orders, .max = ARRAY_SIZE(orders) - 1,
+	.lock = TPOOL_LOCK_QUEUE)
 SETTING(growth, "queue_first (default) or threads_first",
-	CHOICES(growths), .lock = TPOOL_LOCK_GROWTH)
+	.type = TPOOL_CHOICE, .choices = growths, .max = ARRAY_SIZE(growths) - 1,
+	.lock = TPOOL_LOCK_GROWTH)
 SETTING(grow_after_ms, "How long a task waits before a worker is added, or 0 (default: 10)",
 	.max = UINT_MAX, .lock = TPOOL_LOCK_GROWTH)
 SETTING(policy, "abort (default), discard, discard_oldest, caller_runs or block",
-	CHOICES(policies), .lock = TPOOL_LOCK_POLICY)
+	.type = TPOOL_CHOICE, .choices = policies, .max = ARRAY_SIZE(policies) - 1,
+	.lock = TPOOL_LOCK_POLICY)
 SETTING(expire_after_ms, "How long a task is queued before it is dropped, or 0 (default)",
 	.max = UINT_MAX, .lock = TPOOL_LOCK_POLICY)
 SETTING(nice, "The workers' nice value, -20 to 19 (default: 0)",
@@ -35,4 +38,5 @@ SETTING(poll_us, "How long one idle worker polls, up to 1000 (default: 0)",
 SETTING(timer_slack_us, "How late a timed task may start, up to 1000000 (default: 0)",
 	.max = TPOOL_MAX_SLACK_US)
 SETTING(scope, "What has a shard of its own: system (default), node or cpu",
-	CHOICES(scopes), .fixed = true)
+	.type = TPOOL_CHOICE, .choices = scopes, .max = ARRAY_SIZE(scopes) - 1,
+	.fixed = true)

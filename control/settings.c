@@ -35,9 +35,8 @@ static const char *const scopes[] = {
 	[TPOOL_SCOPE_CPU] = "cpu",
 };
 
-#define CHOICES(names) .type = TPOOL_CHOICE, .choices = (names), .max = ARRAY_SIZE(names) - 1
 #define SETTING(field, text, ...) \
-	{ .name = #field, .help = (text), .offset = offsetof(struct tpool_config, field), __VA_ARGS__ },
+	{ #field, (text), offsetof(struct tpool_config, field), __VA_ARGS__ },
 
 const struct tpool_setting tpool_settings[TPOOL_NR_SETTINGS] = {
 #include "control/setting_rows.h"
@@ -91,13 +90,14 @@ static int check_sizes(const char *name, const char *subject, const struct tpool
 /* A conflict of the sizes is blamed on @subject. */
 int tpool_check_config(const char *name, const char *subject, const struct tpool_config *config)
 {
+	const struct tpool_setting *setting;
 	const struct tpool_ops *ops;
 
 	if (!config)
 		return tpool_invalid(name, "config", "is NULL");
 	ops = config->ops;
 
-	tpool_for_each_setting(setting)
+	for (setting = tpool_settings; setting < TPOOL_SETTINGS_END; setting++)
 		if (tpool_check_range(name, setting, tpool_setting_get(setting, config)))
 			return -EINVAL;
 

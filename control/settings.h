@@ -36,9 +36,7 @@ struct tpool_setting {
 
 extern const struct tpool_setting tpool_settings[TPOOL_NR_SETTINGS];
 
-#define tpool_for_each_setting(setting)						\
-	for (const struct tpool_setting *setting = tpool_settings;		\
-	     setting < tpool_settings + TPOOL_NR_SETTINGS; setting++)
+#define TPOOL_SETTINGS_END (tpool_settings + TPOOL_NR_SETTINGS)
 
 /* Each refusal is logged, under the pool's @name. */
 s64 tpool_setting_get(const struct tpool_setting *setting, const struct tpool_config *config);

@@ -136,7 +136,7 @@ static void drop_queues(struct tpool_shard *first)
 	tpool_switch(held, first);
 }
 
-static void for_each_locked(struct tpool_shard *first, void (*visit)(struct tpool_shard *shard))
+static void visit_shards(struct tpool_shard *first, void (*visit)(struct tpool_shard *shard))
 {
 	struct tpool_shard *held = first, *shard;
 
@@ -173,10 +173,10 @@ static struct tpool_shard *begin_closing(struct tpool *pool, enum tpool_state st
 
 	tpool_catch_up(shard);
 	set_state(pool, state);
-	for_each_locked(shard, refuse_newcomers);
+	visit_shards(shard, refuse_newcomers);
 	if (state == TPOOL_STOPPING)
 		drop_queues(shard);
-	for_each_locked(shard, retire_idle);
+	visit_shards(shard, retire_idle);
 	return shard;
 }
 
@@ -219,7 +219,8 @@ int tpool_await_termination(struct tpool *pool, long timeout_jiffies)
 
 	shard = tpool_lock_pool_irq(pool);
 	if (pool->state != TPOOL_TERMINATED)
-		err = tpool_sleep_on(shard, &pool->awaiters, TASK_INTERRUPTIBLE, timeout_jiffies, 0);
+		err = tpool_sleep_on(shard, &pool->awaiters, TASK_INTERRUPTIBLE, timeout_jiffies,
+				     0);
 	tpool_unlock_irq(shard);
 	return err;
 }
@@ -233,7 +234,7 @@ void tpool_terminate(struct tpool *pool)
 	shard = begin_closing(pool, TPOOL_SHUTDOWN);
 	while (pool->state != TPOOL_TERMINATED) {
 		pool->closer_has_work = false;
-		for_each_locked(shard, tpool_join_exited);
+		visit_shards(shard, tpool_join_exited);
 		tpool_try_terminate(shard);
 		if (!pool->closer_has_work && pool->state != TPOOL_TERMINATED)
 			tpool_sleep_on(shard, &pool->closers, TASK_UNINTERRUPTIBLE,

@@ -19,7 +19,7 @@ static u64 cpu_time_us(struct tpool *pool)
 }
 
 #define FIELD(field) .name = #field, .offset = offsetof(struct tpool_stats, field), \
-		     .size = sizeof_field(struct tpool_stats, field)
+		     .size = sizeof((struct tpool_stats){}.field)
 
 const struct tpool_statistic tpool_statistics[TPOOL_MAX_STATISTICS + 1] = {
 	{ FIELD(threads), .help = "Workers, those still being created included" },
@@ -32,7 +32,7 @@ const struct tpool_statistic tpool_statistics[TPOOL_MAX_STATISTICS + 1] = {
 	{ FIELD(accepted), .is_counter = true, .help = "Tasks that the pool took" },
 	{ FIELD(completed), .is_counter = true, .help = "Runs that workers finished" },
 	{ FIELD(caller_ran), .is_counter = true, .help = "Runs that submitters finished" },
-	{ FIELD(dropped), .is_counter = true, .help = "Tasks dropped by a policy, age or shutdown" },
+	{ FIELD(dropped), .is_counter = true, .help = "Tasks that were dropped, not run" },
 	{ FIELD(cancelled), .is_counter = true, .help = "Tasks that were taken back" },
 	{ FIELD(rejected), .is_counter = true, .help = "Submits refused for lack of room" },
 	{ FIELD(spawned), .is_counter = true, .help = "Workers started" },

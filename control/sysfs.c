@@ -46,8 +46,8 @@ static int store_setting(struct tpool *pool, const struct tpool_attribute *file,
 
 	/* The file's mode is not enough, since root can change that. */
 	if (is_locked(pool, file)) {
-		tpool_complain(pool->name, setting->name, "%s",
-			       setting->fixed ? "is fixed at creation" : "locked by the pool's owner");
+		tpool_complain(pool->name, setting->name, "%s", setting->fixed ?
+			       "is fixed at creation" : "locked by the pool's owner");
 		return -EPERM;
 	}
 
@@ -109,7 +109,8 @@ static ssize_t show_state(struct tpool *pool, const struct tpool_attribute *file
 
 static ssize_t show_stat(struct tpool *pool, const struct tpool_attribute *file, char *page)
 {
-	return sysfs_emit(page, "%llu\n", tpool_read_statistic(pool, &tpool_statistics[file->index]));
+	return sysfs_emit(page, "%llu\n",
+			  tpool_read_statistic(pool, &tpool_statistics[file->index]));
 }
 
 #define FILE(text, perms, ...) \
@@ -197,10 +198,9 @@ int tpool_sysfs_add(struct tpool *pool)
 void tpool_announce(struct tpool *pool)
 {
 	char name[sizeof("TPOOL_NAME=") + TPOOL_NAME_SIZE];
-	char *variables[] = { name, NULL };
 
 	scnprintf(name, sizeof(name), "TPOOL_NAME=%s", pool->name);
-	kobject_uevent_env(&pool->kobj, KOBJ_ADD, variables);
+	kobject_uevent_env(&pool->kobj, KOBJ_ADD, (char *[]){ name, NULL });
 }
 
 int __init tpool_sysfs_init(void)

@@ -19,6 +19,7 @@ static int switch_config(struct tpool *pool, const struct tpool_config *config)
 {
 	bool resort = (pool->config.queue_order == TPOOL_ORDER_PRIORITY) !=
 		      (config->queue_order == TPOOL_ORDER_PRIORITY);
+	const struct tpool_setting *setting;
 	struct tpool_shard *shard;
 
 	tpool_assert_pool_locked(pool);
@@ -29,9 +30,10 @@ static int switch_config(struct tpool *pool, const struct tpool_config *config)
 			return -EBUSY;
 
 	/* What is fixed is read without a lock, and so is not written. */
-	tpool_for_each_setting(setting)
+	for (setting = tpool_settings; setting < TPOOL_SETTINGS_END; setting++)
 		if (!setting->fixed)
-			tpool_setting_put(setting, &pool->config, tpool_setting_get(setting, config));
+			tpool_setting_put(setting, &pool->config,
+					  tpool_setting_get(setting, config));
 	tpool_for_each_shard(shard, pool) {
 		bool reached = tpool_reach(shard);
 
@@ -96,6 +98,7 @@ int tpool_apply_config(struct tpool *pool, const struct tpool_config *config, co
 
 int tpool_reconfigure(struct tpool *pool, const struct tpool_config *config)
 {
+	const struct tpool_setting *setting;
 	int err;
 
 	might_sleep();
@@ -107,7 +110,7 @@ int tpool_reconfigure(struct tpool *pool, const struct tpool_config *config)
 	    config->data != pool->config.data)
 		return tpool_invalid(pool->name, "config",
 				     "flags, ops and data are fixed at creation");
-	tpool_for_each_setting(setting)
+	for (setting = tpool_settings; setting < TPOOL_SETTINGS_END; setting++)
 		if (setting->fixed &&
 		    tpool_setting_get(setting, config) != tpool_setting_get(setting, &pool->config))
 			return tpool_invalid(pool->name, setting->name, "is fixed at creation");

@@ -22,7 +22,8 @@ struct tpool_duty {
 	bool in_waiting;
 	unsigned int which;
 	bool (*is_wanted)(struct tpool_shard *shard);
-	void (*visit)(struct tpool_shard *shard, struct tpool_queue *queue, struct tpool_task *task);
+	void (*visit)(struct tpool_shard *shard, struct tpool_queue *queue,
+		      struct tpool_task *task);
 };
 
 unsigned int tpool_stall_warn_s = 30;

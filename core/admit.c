@@ -167,9 +167,10 @@ static int offer_above_bound(struct tpool_shard *shard, struct tpool_request *re
 static int offer_to_worker(struct tpool_shard *shard, struct tpool_request *request)
 {
 	const struct tpool_config *config = &shard->pool->config;
-	enum tpool_verdict verdict = tpool_admit_unqueued(config, &shard->load, shard->queue.length);
 	struct tpool_group *group = request->task->group;
+	enum tpool_verdict verdict;
 
+	verdict = tpool_admit_unqueued(config, &shard->load, shard->queue.length);
 	if (shard_lack(shard, group, verdict) != TPOOL_LACKS_NOTHING || is_over_share(group) ||
 	    (group && tpool_lane_is_full(group)))
 		return -EAGAIN;

@@ -101,7 +101,7 @@ static void await_done(struct tpool_shard *shard, struct tpool_call *call)
 	tpool_fill_room(shard, call->group);
 }
 
-/* The callback has returned, and its thread no longer counts as busy. Leaves @call fit for reuse. */
+/* The callback has returned, and its thread counts as free. Leaves @call fit for reuse. */
 void tpool_end_call(struct tpool_shard *shard, struct tpool_call *call)
 {
 	struct tpool_group *group = call->group;

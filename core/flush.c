@@ -60,7 +60,8 @@ static void flush(struct tpool_shard *shard)
 	struct tpool *pool = shard->pool;
 
 	tpool_couple(pool, 1);
-	tpool_flush_ledger(shard, &pool->flushers, tpool_cut_tickets(pool), count_outstanding(pool));
+	tpool_flush_ledger(shard, &pool->flushers, tpool_cut_tickets(pool),
+			   count_outstanding(pool));
 	tpool_couple(pool, -1);
 }
 

@@ -14,7 +14,8 @@ void tpool_run_inline(struct tpool_shard *shard, struct tpool_task *task)
 {
 	struct tpool_call call = { .thread = current, .started = jiffies, .is_inline = true };
 	struct tpool_frame frame = {
-		.kind = TPOOL_IN_INLINE_RUN, .pool = shard->pool, .group = task->group, .call = &call,
+		.kind = TPOOL_IN_INLINE_RUN, .pool = shard->pool, .group = task->group,
+		.call = &call,
 	};
 	struct tpool_worker *worker = tpool_this_worker();
 	unsigned int thread_flags = current->flags;

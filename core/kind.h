@@ -7,7 +7,7 @@
 
 struct tpool_shard;
 
-/* Any member but start may be NULL. All but the first are called under the lock of the task's shard. */
+/* Any member but start may be NULL. All but the first are called with the task's shard locked. */
 struct tpool_kind {
 	/* What people know the task by, if not its run. */
 	void *(*function)(const struct tpool_task *task);

@@ -111,7 +111,8 @@ void tpool_lane_start(struct tpool_task *task)
 
 static void complete_next(struct tpool_shard *here, struct tpool_group *group)
 {
-	struct tpool_task *task = rb_entry(rb_first_cached(&group->started), struct tpool_task, node);
+	struct rb_node *first = rb_first_cached(&group->started);
+	struct tpool_task *task = rb_entry(first, struct tpool_task, node);
 	struct tpool_shard *shard;
 	bool reached;
 

@@ -104,7 +104,7 @@ static void count(struct tpool *pool, unsigned int *counter, int change)
 {
 	tpool_assert_pool_locked(pool);
 	*counter += change;
-	if (*counter == (change > 0))
+	if (!*counter || *counter == change)
 		tell_shards(pool);
 }
 

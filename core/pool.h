@@ -60,7 +60,7 @@ struct tpool_services {
 	void (*try_terminate)(struct tpool_shard *shard);
 };
 
-/* Some of a pool's shards. A bit is set under its shard's lock, and cleared under the pool's too. */
+/* Some of a pool's shards. A bit is set under its shard's lock, and cleared under both. */
 struct tpool_shard_set {
 	atomic_t count;
 	unsigned long *bits;
@@ -75,7 +75,7 @@ enum tpool_hook_state {
 struct tpool {
 	/* Every task reads these, and none writes them. */
 	struct tpool_shard *lone;		/* I: its one shard, or NULL if it has more */
-	struct tpool_shard **route;		/* P, read without: the shard that serves each CPU */
+	struct tpool_shard **route;		/* P, read without: the shard for each CPU */
 	struct tpool_config config;		/* MC; flags, ops, data and scope are I */
 	enum tpool_state state;			/* C: tpool_should_stop() reads without */
 	struct tpool_ops ops;			/* I */
@@ -108,7 +108,7 @@ struct tpool {
 	struct list_head awaiters;		/* P: wait for termination */
 	struct work_struct terminate_work;
 
-	struct mutex mutex;			/* no worker takes it, and no callback runs under it */
+	struct mutex mutex;			/* never held by a worker, or across a callback */
 	cpumask_var_t cpus;			/* M */
 	cpumask_var_t scratch_cpus;		/* M */
 	bool chose_cpus;			/* M: they are not the default ones */

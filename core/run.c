@@ -91,7 +91,7 @@ static __always_inline void run_on_worker(struct tpool_shard *shard, struct tpoo
 	if (!in_streak)
 		tpool_hash_call(shard, call);
 	/* Within one jiffy, the order of the runs does not matter. */
-	if (unlikely(call->started != jiffies)) {
+	if (unlikely(time_after(jiffies, call->started))) {
 		call->started = jiffies;
 		list_move_tail(&call->by_age, &shard->runs);
 	}
@@ -144,13 +144,6 @@ static noinline void run_general(struct tpool_shard *shard, struct tpool_worker 
 	}
 }
 
-static __always_inline struct tpool_task *first_ready(struct tpool_shard *shard)
-{
-	if (shard->nr_promised)
-		return list_first_entry(&shard->promised, struct tpool_task, link);
-	return tpool_queue_first(&shard->queue);
-}
-
 static __always_inline bool is_simple(struct tpool_shard *shard, const struct tpool_task *task)
 {
 	return tpool_is_simple(shard, task->group) && !(task->flags & TPOOL_TASK_SAMPLED);
@@ -176,7 +169,7 @@ static __always_inline struct tpool_task *pick(struct tpool_shard *shard, enum t
 	}
 	if (unlikely(!tpool_has_task(shard)))
 		return NULL;
-	task = first_ready(shard);
+	task = tpool_first_ready(shard);
 	/* Back to the plain path, as soon as that will do. */
 	if (path == TPOOL_SIMPLE &&
 	    (unlikely(!is_simple(shard, task)) || (!task->flags && only_plain_tasks(shard))))
@@ -224,18 +217,21 @@ static __always_inline void run_streak(struct tpool_shard *shard, struct tpool_w
 
 static noinline void run_plain_streak(struct tpool_shard *shard, struct tpool_worker *worker,
 				      struct tpool_task *task)
+	__must_hold(&shard->lock)
 {
 	run_streak(shard, worker, task, TPOOL_PLAIN);
 }
 
 static noinline void run_simple_streak(struct tpool_shard *shard, struct tpool_worker *worker,
 				       struct tpool_task *task)
+	__must_hold(&shard->lock)
 {
 	run_streak(shard, worker, task, TPOOL_SIMPLE);
 }
 
 static noinline void run_simple(struct tpool_shard *shard, struct tpool_worker *worker,
 				struct tpool_task *task)
+	__must_hold(&shard->lock)
 {
 	struct tpool_call *call = &worker->call;
 

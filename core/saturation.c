@@ -54,7 +54,8 @@ void tpool_turn_away(struct tpool_shard *shard, struct list_head *blocked, int r
 
 	list_splice_init(blocked, &present);
 	while (!list_empty(&present)) {
-		tpool_unblock(list_first_entry(&present, struct tpool_blocked, waiter.link), result);
+		tpool_unblock(list_first_entry(&present, struct tpool_blocked, waiter.link),
+			      result);
 		tpool_lock_break(shard);
 	}
 	tpool_fill_room(shard, NULL);

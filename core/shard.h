@@ -130,6 +130,14 @@ static __always_inline unsigned int tpool_nr_ready(const struct tpool_shard *sha
 	return shard->nr_promised + shard->queue.length;
 }
 
+/* The one of those, of which there are some, that a worker is to take next. */
+static __always_inline struct tpool_task *tpool_first_ready(struct tpool_shard *shard)
+{
+	if (shard->nr_promised)
+		return list_first_entry(&shard->promised, struct tpool_task, link);
+	return tpool_queue_first(&shard->queue);
+}
+
 static inline unsigned int tpool_nr_on_workers(const struct tpool_shard *shard)
 {
 	return shard->load.assigned - shard->nr_promised;

@@ -97,8 +97,6 @@ bool tpool_evacuate_some(struct tpool_shard *shard)
 {
 	tpool_assert_pool_locked(shard->pool);
 	for (int count = 0; count < TPOOL_BATCH && tpool_nr_ready(shard); count++)
-		tpool_transfer(shard, shard->substitute,
-			       list_first_entry_or_null(&shard->promised, struct tpool_task, link) ?:
-			       tpool_queue_first(&shard->queue));
+		tpool_transfer(shard, shard->substitute, tpool_first_ready(shard));
 	return tpool_nr_ready(shard);
 }

@@ -19,7 +19,8 @@ static __always_inline struct tpool_shard *shard_for(struct tpool *pool, int cpu
 
 /* The steps of tpool_offer(), for the fast paths. False, with nothing done, if it takes more. */
 static __always_inline bool offer(struct tpool_shard *shard, struct tpool_task *task,
-				  unsigned int flags, enum tpool_verdict verdict, enum tpool_path path)
+				  unsigned int flags, enum tpool_verdict verdict,
+				  enum tpool_path path)
 {
 	int claim = atomic_read(&task->claim);
 
@@ -136,7 +137,8 @@ static __always_inline int submit(struct tpool *pool, int cpu, struct tpool_task
 		return submit_simple(pool, cpu, task, flags);
 
 	raw_spin_lock_irqsave(&shard->lock, irq_flags);
-	if (unlikely(!plain_room(pool, shard) || !offer(shard, task, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
+	if (unlikely(!plain_room(pool, shard) ||
+		     !offer(shard, task, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
 		return submit_plain_locked(shard, task, flags, irq_flags);
 	raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
 	return 0;
@@ -211,7 +213,9 @@ static unsigned int submit_plain_tasks(struct tpool *pool, struct tpool_task **t
 
 	tpool_lock_irq(shard);
 	do {
-		next = append(shard, next, next + min_t(size_t, end - next, plain_room(pool, shard)));
+		size_t room = min_t(size_t, end - next, plain_room(pool, shard));
+
+		next = append(shard, next, next + room);
 	} while (next < end && offer_simply(shard, *next) && ++next < end);
 	tpool_unlock_irq(shard);
 	return next - tasks;

@@ -68,7 +68,8 @@ bool __tpool_task_is_valid(struct tpool *pool, const struct tpool_task *task)
 		tpool_complain(pool->name, "group", "that of %ps belongs to another pool",
 			       tpool_function(task));
 	else if (READ_ONCE(task->group->config.done))
-		tpool_complain(pool->name, "group", "that of %ps has done, so takes plain tasks only",
+		tpool_complain(pool->name, "group",
+			       "that of %ps has done, and so takes only plain tasks",
 			       tpool_function(task));
 	else
 		return true;

@@ -73,8 +73,8 @@ static unsigned long count_endings(struct tpool *pool)
 	struct tpool_shard *shard;
 	unsigned long endings = 0;
 
-	/* Only a change matters. */
 	tpool_for_each_shard(shard, pool)
+		/* Only a change matters. */
 		endings += data_race(shard->completed + shard->stats.caller_ran +
 				     shard->stats.dropped + shard->stats.cancelled);
 	return endings;

@@ -39,19 +39,21 @@ struct tpool_worker {
 	struct list_head link;		/* L: on shard->idle, or among those to be joined */
 };
 
-/*
- * False also if the thread is to give up its CPU. The scheduler's fields change
- * under locks of its own, but a change that is missed is seen the next time.
- */
+static __always_inline bool tpool_priority_is_clean(const struct tpool_clean_thread *clean)
+{
+	/* Others change these under the scheduler's locks. What is missed is seen the next time. */
+	return data_race(current->normal_prio == clean->normal_prio &&
+			 current->policy == clean->policy);
+}
+
+/* False also if the thread is to give up its CPU. */
 static __always_inline bool tpool_thread_is_clean(const struct tpool_clean_thread *clean)
 {
-	struct task_struct *thread = current;
-
-	return !((thread->flags ^ clean->flags) & TPOOL_THREAD_FLAGS) &&
-	       data_race(thread->normal_prio) == clean->normal_prio &&
-	       data_race(thread->policy) == clean->policy &&
-	       data_race(cpumask_bits(&thread->cpus_mask)[0]) == clean->cpus &&
-	       !(read_thread_flags() & (_TIF_SIGPENDING | _TIF_NEED_RESCHED));
+	return likely(!((current->flags ^ clean->flags) & TPOOL_THREAD_FLAGS)) &&
+	       likely(tpool_priority_is_clean(clean)) &&
+	       /* As the priority. */
+	       likely(data_race(cpumask_bits(&current->cpus_mask)[0]) == clean->cpus) &&
+	       likely(!(read_thread_flags() & (_TIF_SIGPENDING | _TIF_NEED_RESCHED)));
 }
 
 #endif /* _TPOOL_WORKER_H */

@@ -148,8 +148,9 @@ int tpool_reschedule(struct tpool *pool, struct tpool_timed_task *t, ktime_t del
 int tpool_schedule_at_rate(struct tpool *pool, struct tpool_timed_task *t, ktime_t delay,
 			   ktime_t period)
 {
-	return schedule_series(pool, t,
-			       (struct plan){ .delay = delay, .period = period, .fixed_rate = true });
+	struct plan plan = { .delay = delay, .period = period, .fixed_rate = true };
+
+	return schedule_series(pool, t, plan);
 }
 
 int tpool_schedule_with_gap(struct tpool *pool, struct tpool_timed_task *t, ktime_t delay,

@@ -12,7 +12,9 @@
 
 static void note_priority(struct tpool_clean_thread *clean)
 {
+	/* A change that comes meanwhile is the pool's, and is found after the next task. */
 	clean->normal_prio = data_race(current->normal_prio);
+	/* Likewise. */
 	clean->policy = data_race(current->policy);
 }
 
@@ -35,11 +37,12 @@ void tpool_note_clean_thread(struct tpool_member *member)
 	if (member->worker.shard->pool->config.flags & TPOOL_FREEZABLE)
 		clean->flags &= ~PF_NOFREEZE;
 	note_priority(clean);
-	member->priority = (struct sched_attr){
+	/* If the pool changes these meanwhile, its new version overrides them. */
+	member->priority = data_race(((struct sched_attr){
 		.sched_policy = clean->policy,
-		.sched_priority = data_race(current->rt_priority),
-		.sched_nice = data_race(task_nice(current)),
-	};
+		.sched_priority = current->rt_priority,
+		.sched_nice = task_nice(current),
+	}));
 	member->has_own_cpus = member->worker.shard->pool->ops.worker_start &&
 			       !cpumask_equal(member->cpus, &current->cpus_mask);
 	tpool_note_cpus(member);
@@ -132,8 +135,7 @@ void tpool_clean_thread(struct tpool_worker *worker)
 		report(worker, TPOOL_LEFT_SIGNAL);
 		flush_signals(current);
 	}
-	if (data_race(current->normal_prio) != clean->normal_prio ||
-	    data_race(current->policy) != clean->policy)
+	if (!tpool_priority_is_clean(clean))
 		restore_priority(member);
 	if (!cpumask_equal(&current->cpus_mask, member->cpus))
 		restore_cpus(member);

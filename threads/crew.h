@@ -46,7 +46,7 @@ struct tpool_crew {
 	u64 joined_cpu_ns;		/* M: the CPU time of those that are no more */
 	cpumask_var_t cpus;		/* ML */
 	bool avoids_partitions;		/* ML: keeps out of cpuset partitions */
-	bool has_cpu;			/* M: one of its shard's own is online and among the pool's */
+	bool has_cpu;			/* M: one of its own is online, and is the pool's */
 	unsigned int priority_version;	/* ML: each goes up before a change is applied */
 	unsigned int cpus_version;
 };

@@ -46,7 +46,8 @@ void tpool_wanted_cpus(const struct tpool_member *member, struct cpumask *cpus)
 	if (shard->crew->avoids_partitions) {
 		rcu_read_lock();
 		allowed = tpool_unpartitioned_cpus(member->worker.thread);
-		if (!cpumask_intersects(cpus, allowed) && !(shard->pool->config.flags & TPOOL_STRICT))
+		if (!cpumask_intersects(cpus, allowed) &&
+		    !(shard->pool->config.flags & TPOOL_STRICT))
 			tpool_default_cpus(cpus);
 		if (cpumask_intersects(cpus, allowed))
 			cpumask_and(cpus, cpus, allowed);
@@ -136,6 +137,7 @@ void tpool_attach(struct tpool_member *member)
 
 static u64 run_time(const struct tpool_member *member)
 {
+	/* The scheduler adds to it under a lock of its own. */
 	return data_race(member->worker.thread->se.sum_exec_runtime);
 }
 

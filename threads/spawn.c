@@ -257,7 +257,8 @@ void tpool_join_work(struct work_struct *work)
 
 static void await_news(struct tpool_shard *shard)
 {
-	tpool_sleep_on(shard, &shard->crew->starters, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT, 0);
+	tpool_sleep_on(shard, &shard->crew->starters, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT,
+		       0);
 }
 
 /* Waits for the outcome of starting each shard's worker in a new %TPOOL_MEM_RECLAIM pool. */
