@@ -19,7 +19,7 @@ static u64 cpu_time_us(struct tpool *pool)
 }
 
 #define FIELD(field) .name = #field, .offset = offsetof(struct tpool_stats, field), \
-		     .size = sizeof((struct tpool_stats){}.field)
+		     .size = sizeof_field(struct tpool_stats, field)
 
 const struct tpool_statistic tpool_statistics[TPOOL_MAX_STATISTICS + 1] = {
 	{ FIELD(threads), .help = "Workers, those still being created included" },

@@ -8,10 +8,10 @@
 
 #include "control/stall.h"
 #include "core/blocked.h"
+#include "core/deadlock.h"
 #include "core/drop.h"
 #include "core/lock.h"
 #include "core/ready.h"
-#include "core/sleep.h"
 #include "core/suspend.h"
 
 /* Short enough for stall_warn_s, which may change at any time. */

@@ -66,6 +66,10 @@ static struct tpool_shard *observe_pool_of(struct tpool *pool, const struct tpoo
 {
 	struct tpool_shard *shard;
 
+	/* It has never been accepted. */
+	if (!(atomic_read(&task->claim) & TPOOL_CLAIM_TAG))
+		return NULL;
+
 	rcu_read_lock();
 	for (;;) {
 		shard = pool ? pool->shards[0] : tpool_shard_by_claim(atomic_read(&task->claim));

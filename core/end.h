@@ -4,8 +4,8 @@
 #define _TPOOL_END_H
 
 #include "core/call.h"
+#include "core/flush_part.h"
 #include "core/kind.h"
-#include "core/ledger.h"
 #include "core/path.h"
 
 void tpool_withdraw(struct tpool_shard *shard, struct tpool_task *task);
@@ -23,7 +23,10 @@ static __always_inline void tpool_retire_ticket(struct tpool_shard *shard, u64 t
 		group->nr_ticketed--;
 		tpool_ledger_end(&group->flushers, ticket);
 	}
-	tpool_ledger_end(&shard->pool->flushers, ticket);
+	if (path == TPOOL_PLAIN || !shard->has_siblings)
+		tpool_ledger_end(&shard->pool->flushers, ticket);
+	else
+		tpool_count_off(shard, ticket);
 	if (path == TPOOL_GENERAL)
 		tpool_spread_ending(shard, group);
 }

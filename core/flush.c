@@ -25,10 +25,11 @@ void tpool_catch_up(struct tpool_shard *shard)
 	tpool_switch(held, shard);
 }
 
-/* Waits for the @outstanding tasks whose tickets are below @cutoff. */
-int tpool_flush_ledger(struct tpool_shard *shard, struct tpool_ledger *ledger, u64 cutoff,
+/* Waits for the @outstanding tasks, of @group or with NULL of all, with tickets below @cutoff. */
+int tpool_flush_ledger(struct tpool_shard *shard, struct tpool_group *group, u64 cutoff,
 		       unsigned int outstanding)
 {
+	struct tpool_ledger *ledger = group ? &group->flushers : &shard->pool->flushers;
 	struct tpool_flusher flusher;
 	int err;
 
@@ -36,6 +37,8 @@ int tpool_flush_ledger(struct tpool_shard *shard, struct tpool_ledger *ledger, u
 	if (!outstanding)
 		return 0;
 	tpool_ledger_add(ledger, &flusher, cutoff, outstanding);
+	flusher.waiter.group = group;
+	flusher.waiter.cutoff = cutoff;
 	err = tpool_sleep(shard, &flusher.waiter, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT,
 			  TPOOL_SLEEP_FOR_TASKS | TPOOL_SLEEP_MAY_FAIL | TPOOL_SLEEP_IN_LINE);
 	if (err)
@@ -44,25 +47,37 @@ int tpool_flush_ledger(struct tpool_shard *shard, struct tpool_ledger *ledger, u
 }
 
 /* The shards are coupled. */
-static unsigned int count_outstanding(struct tpool *pool)
+static unsigned int sum(struct tpool *pool, unsigned int (*count)(const struct tpool_shard *shard))
 {
 	struct tpool_shard *shard;
-	unsigned int count = 0;
+	unsigned int total = 0;
 
 	tpool_assert_pool_locked(pool);
 	tpool_for_each_shard(shard, pool)
-		count += tpool_outstanding(shard);
-	return count;
+		total += count(shard);
+	return total;
 }
 
-static void flush(struct tpool_shard *shard)
+static void flush(struct tpool_shard *held)
 {
-	struct tpool *pool = shard->pool;
+	struct tpool *pool = held->pool;
+	bool in_parts = !pool->lone && !pool->flushers.covered;
+	struct tpool_shard *shard;
+	unsigned int outstanding;
+	u64 cutoff;
 
 	tpool_couple(pool, 1);
-	tpool_flush_ledger(shard, &pool->flushers, tpool_cut_tickets(pool),
-			   count_outstanding(pool));
-	tpool_couple(pool, -1);
+	cutoff = tpool_cut_tickets(pool);
+	if (in_parts)
+		tpool_for_each_shard(shard, pool)
+			tpool_begin_flush_part(shard, cutoff);
+	outstanding = sum(pool, tpool_ledger_count);
+	if (in_parts)
+		tpool_couple(pool, -1);
+
+	tpool_flush_ledger(held, NULL, cutoff, outstanding);
+	if (!in_parts)
+		tpool_couple(pool, -1);
 }
 
 static void drain(struct tpool_shard *shard)
@@ -70,7 +85,7 @@ static void drain(struct tpool_shard *shard)
 	struct tpool *pool = shard->pool;
 
 	tpool_observe(pool, 1);
-	if (count_outstanding(pool))
+	if (sum(pool, tpool_outstanding))
 		tpool_sleep_on(shard, &pool->drainers, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT,
 			       TPOOL_SLEEP_IN_LINE);
 	tpool_observe(pool, -1);

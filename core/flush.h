@@ -6,7 +6,7 @@
 #include "core/shard.h"
 
 void tpool_catch_up(struct tpool_shard *shard);
-int tpool_flush_ledger(struct tpool_shard *shard, struct tpool_ledger *ledger, u64 cutoff,
+int tpool_flush_ledger(struct tpool_shard *shard, struct tpool_group *group, u64 cutoff,
 		       unsigned int outstanding);
 
 #endif /* _TPOOL_FLUSH_H */

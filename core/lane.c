@@ -148,6 +148,13 @@ bool __tpool_lane_advance(struct tpool_shard *shard, struct tpool_group *group)
 	return false;
 }
 
+/* The oldest pending task that max_running has let pass, or NULL. */
+struct tpool_task *tpool_lane_first_ahead(struct tpool_group *group)
+{
+	tpool_assert_pool_locked(group->pool);
+	return oldest(group->ahead);
+}
+
 /* What this passes over is running, or about to, so there are few. */
 static struct tpool_task *first_evictable(struct list_head *list)
 {

@@ -10,6 +10,7 @@ void tpool_lane_init(struct tpool_group *group);
 void tpool_lane_start(struct tpool_task *task);
 bool __tpool_lane_advance(struct tpool_shard *shard, struct tpool_group *group);
 void tpool_lane_demote(struct tpool_group *group);
+struct tpool_task *tpool_lane_first_ahead(struct tpool_group *group);
 struct tpool_task *tpool_lane_victim(struct tpool_group *group);
 struct tpool_task *tpool_lane_first_droppable(struct tpool_group *group);
 

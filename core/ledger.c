@@ -40,6 +40,13 @@ void tpool_ledger_add(struct tpool_ledger *ledger, struct tpool_flusher *flusher
 	tpool_waiter_add(&flusher->waiter, &last_mark(ledger)->flushers);
 }
 
+/* The earliest mark has one more task to wait for. */
+void tpool_ledger_extend_first(struct tpool_ledger *ledger)
+{
+	to_mark(rb_first_cached(&ledger->marks))->remaining++;
+	ledger->covered++;
+}
+
 static void erase(struct tpool_ledger *ledger, struct tpool_mark *mark)
 {
 	rb_erase_cached(&mark->node, &ledger->marks);

@@ -24,6 +24,7 @@ struct tpool_flusher {
 void tpool_ledger_add(struct tpool_ledger *ledger, struct tpool_flusher *flusher, u64 cutoff,
 		      unsigned int outstanding);
 void tpool_ledger_abandon(struct tpool_ledger *ledger, struct tpool_flusher *flusher);
+void tpool_ledger_extend_first(struct tpool_ledger *ledger);
 void __tpool_ledger_end(struct tpool_ledger *ledger, u64 ticket);
 
 /* The task with @ticket has ended. */

@@ -14,7 +14,7 @@
 
 #include <linux/sched.h>
 
-#include "core/shard.h"
+#include "core/flush_part.h"
 
 void tpool_add_pool_lock(struct tpool_shard *shard);
 void tpool_drop_pool_lock(struct tpool_shard *shard);
@@ -59,11 +59,17 @@ static __always_inline unsigned long tpool_lock_irqsave(struct tpool_shard *shar
 	return flags;
 }
 
+static __always_inline bool tpool_concerns_siblings(const struct tpool_shard *shard)
+{
+	return unlikely(shard->has_siblings) &&
+	       (shard->steals || shard->pool_locked || tpool_flush_part_is_over(shard));
+}
+
 /* These two let go of the pool's lock too. */
 static __always_inline void tpool_unlock_irq(struct tpool_shard *shard)
 	__releases(&shard->lock)
 {
-	if (unlikely(shard->has_siblings) && (shard->steals || shard->pool_locked))
+	if (tpool_concerns_siblings(shard))
 		tpool_leave_siblings(shard);
 	raw_spin_unlock_irq(&shard->lock);
 }
@@ -71,7 +77,7 @@ static __always_inline void tpool_unlock_irq(struct tpool_shard *shard)
 static __always_inline void tpool_unlock_irqrestore(struct tpool_shard *shard, unsigned long flags)
 	__releases(&shard->lock)
 {
-	if (unlikely(shard->has_siblings) && (shard->steals || shard->pool_locked))
+	if (tpool_concerns_siblings(shard))
 		tpool_leave_siblings(shard);
 	raw_spin_unlock_irqrestore(&shard->lock, flags);
 }

@@ -81,7 +81,7 @@ struct tpool {
 	struct tpool_ops ops;			/* I */
 	const struct tpool_services *services;	/* I */
 	unsigned int nr_shards;			/* I */
-	struct tpool_ledger flushers;		/* C */
+	struct tpool_ledger flushers;		/* P */
 	struct tpool_shard_set idle;		/* may have nothing to do */
 	struct tpool_shard_set backlogged;	/* may have tasks to spare */
 

@@ -4,7 +4,7 @@
 #include "core/ready.h"
 
 #include "core/claim.h"
-#include "core/ledger.h"
+#include "core/flush_part.h"
 #include "core/lock.h"
 
 /* Ends a worker's idling. */
@@ -121,6 +121,7 @@ void tpool_rehome(struct tpool_shard *from, struct tpool_shard *to, struct tpool
 	tpool_end_favour(from, task);
 	tpool_move_run(from, to, task);
 	atomic_xor(from->tag ^ to->tag, &task->claim);
+	tpool_move_flush_part(from, to, task->ticket);
 	from->accepted--;
 	to->accepted++;
 	if (task->ticket != TPOOL_NO_TICKET)

@@ -53,6 +53,8 @@ struct tpool_shard {
 	bool pool_locked;		/* PL: whoever holds it holds the pool's lock too */
 	bool watching;			/* watch_timer or its work is due */
 	bool frozen;			/* its tasks wait for the system to wake */
+	unsigned int flush_left;	/* its tasks with tickets below flush_cutoff */
+	u64 flush_cutoff;		/* 0 unless it has a part in a flush */
 	u64 next_sample;		/* a ticket */
 	struct list_head promised;	/* tasks that have a worker of their own coming */
 	struct list_head idle;		/* workers, the most recently idle first */
@@ -68,6 +70,7 @@ struct tpool_shard {
 	unsigned int nr_dropping;	/* drops not yet returned from */
 	unsigned int nr_rejecting;	/* calls of ops.reject in progress */
 	unsigned int nr_waiting_workers;	/* in a wait for their own pool */
+	unsigned int nr_stuck;		/* P: scratch space of deadlock.c */
 	struct list_head drops;		/* those that wait for the helper thread */
 	struct kthread_work chores;
 

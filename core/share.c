@@ -87,6 +87,11 @@ void tpool_seek_work(struct tpool_shard *shard)
 /* @shard is about to be unlocked. */
 void tpool_leave_siblings(struct tpool_shard *shard)
 {
+	if (unlikely(tpool_flush_part_is_over(shard))) {
+		tpool_widen(shard);
+		if (tpool_flush_part_is_over(shard))
+			tpool_end_flush_part(shard);
+	}
 	tpool_seek_work(shard);
 	if (shard->pool_locked)
 		tpool_drop_pool_lock(shard);

@@ -5,63 +5,9 @@
 
 #include "core/blocked.h"
 #include "core/context.h"
+#include "core/deadlock.h"
 #include "core/lock.h"
 #include "core/ready.h"
-
-static bool may_expire(const struct tpool_shard *shard)
-{
-	return shard->pool->config.expire_after_ms &&
-	       (tpool_queue_has_ordinary(&shard->queue) || tpool_queue_has_ordinary(&shard->waiting));
-}
-
-/* Whether every run waits for the pool, and no task could start or end but by one of them. */
-static bool is_deadlocked(struct tpool *pool)
-{
-	bool any_idle = false, any_stuck = false;
-	struct tpool_own_wait *own;
-	struct tpool_shard *shard;
-	unsigned int nr_runs = 0;
-
-	tpool_for_each_shard(shard, pool) {
-		bool has_work = tpool_nr_ready(shard) || shard->stats.delayed;
-
-		if (shard->nr_dropping || may_expire(shard) ||
-		    (has_work && tpool_nr_on_workers(shard) < pool->config.max_size))
-			return false;
-		nr_runs += tpool_nr_on_workers(shard) + shard->nr_inline;
-		any_idle |= tpool_has_nothing_to_do(shard);
-		any_stuck |= has_work;
-	}
-	if (nr_runs != pool->nr_waiting_runs ||
-	    (any_idle && any_stuck && !(pool->config.flags & TPOOL_STRICT)))
-		return false;
-
-	/* Pairs with tpool_wakeups_paid(). */
-	if (atomic_read_acquire(&tpool_wakeups_owed))
-		return false;
-	list_for_each_entry(own, &pool->own_waits, link)
-		if (READ_ONCE(own->waiter->woken) || own->waiter->doomed)
-			return false;
-	return true;
-}
-
-/* Fails the latest wait that can fail, if no wait could ever end. */
-void tpool_break_deadlock(struct tpool *pool)
-{
-	struct tpool_own_wait *own;
-
-	/* Each wait on the list couples the shards, so this lock covers them all. */
-	tpool_assert_pool_locked(pool);
-	if (list_empty(&pool->own_waits) || !is_deadlocked(pool))
-		return;
-	list_for_each_entry(own, &pool->own_waits, link) {
-		if (own->may_fail) {
-			WRITE_ONCE(own->waiter->doomed, true);
-			wake_up_process(own->waiter->thread);
-			return;
-		}
-	}
-}
 
 static void count_waiting_worker(struct tpool_shard *shard, int change)
 {
@@ -97,7 +43,8 @@ void tpool_own_wait_begin(struct tpool_shard *shard, struct tpool_own_wait *own,
 	tpool_couple(pool, 1);
 	list_add(&own->link, &pool->own_waits);
 	pool->nr_waiting_runs += own->nr_runs;
-	tpool_break_deadlock(pool);
+	if (!tpool_refuse_own_lane(own, worker))
+		tpool_break_deadlock(pool);
 	/* What keeps it from being a deadlock now may end without ending this wait. */
 	tpool_watch(shard);
 }

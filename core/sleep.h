@@ -23,7 +23,6 @@ struct tpool_own_wait {
 void tpool_own_wait_begin(struct tpool_shard *shard, struct tpool_own_wait *own,
 			  struct tpool_waiter *waiter, long timeout, bool may_fail);
 void tpool_own_wait_end(struct tpool *pool, struct tpool_own_wait *own);
-void tpool_break_deadlock(struct tpool *pool);
 int tpool_sleep(struct tpool_shard *shard, struct tpool_waiter *waiter, unsigned int state,
 		long timeout, unsigned int flags);
 int tpool_sleep_on(struct tpool_shard *shard, struct list_head *list, unsigned int state,

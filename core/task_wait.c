@@ -75,6 +75,8 @@ bool tpool_task_wait_begin(struct tpool *pool, struct tpool_task_wait *wait)
 	if (!must_wait(pool, wait))
 		return false;
 	tpool_waiter_add(&wait->waiter, NULL);
+	wait->waiter.task = wait->task;
+	wait->waiter.cutoff = wait->cutoff;
 	rb_add(&wait->node, &pool->task_waits, comes_before);
 	return true;
 }

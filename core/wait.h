@@ -12,6 +12,10 @@ struct tpool_waiter {
 	struct list_head link;
 	struct list_head followers;	/* whom it is to wake in its turn */
 	struct task_struct *thread;
+	/* What it waits for, if that is one task or one group: the tickets below cutoff. */
+	const struct tpool_task *task;
+	struct tpool_group *group;
+	u64 cutoff;
 	int result;
 	bool has_followers;
 	bool woken;			/* read without the lock */
@@ -30,7 +34,7 @@ int tpool_waiter_leave(struct tpool_waiter *waiter, int err);
 /* With NULL for @list, the waker finds it in some other way. */
 static inline void tpool_waiter_add(struct tpool_waiter *waiter, struct list_head *list)
 {
-	*waiter = (struct tpool_waiter){ .thread = current };
+	*waiter = (struct tpool_waiter){ .thread = current, .cutoff = U64_MAX };
 	INIT_LIST_HEAD(&waiter->followers);
 	INIT_LIST_HEAD(&waiter->link);
 	if (list)
@@ -39,7 +43,7 @@ static inline void tpool_waiter_add(struct tpool_waiter *waiter, struct list_hea
 
 static inline void tpool_wakeups_paid(void)
 {
-	/* Pairs with is_deadlocked(), which must then see who was woken. */
+	/* Pairs with wakeups_are_owed(), whose caller must then see who was woken. */
 	atomic_dec_return_release(&tpool_wakeups_owed);
 }
 

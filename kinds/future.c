@@ -104,6 +104,7 @@ static noinline int await_ending(struct tpool_future *f, long timeout)
 	int err;
 
 	tpool_waiter_add(&waiter, &f->waiters);
+	waiter.task = &f->task;
 	raw_spin_unlock_irq(&f->lock);
 	if (pool)
 		err = sleep_in_own_pool(pool, &waiter, timeout);

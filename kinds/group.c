@@ -90,10 +90,22 @@ static bool caller_is_member(struct tpool_group *group)
 	return (worker && worker->call.group == group) || tpool_frame_find(TPOOL_IN_TASK, group);
 }
 
+static int await_empty(struct tpool_shard *shard, struct tpool_group *group, unsigned int state,
+		       long timeout, unsigned int flags)
+{
+	struct tpool_waiter waiter;
+
+	if (!group->unfinished)
+		return 0;
+	tpool_waiter_add(&waiter, &group->waiters);
+	waiter.group = group;
+	return tpool_sleep(shard, &waiter, state, timeout, TPOOL_SLEEP_FOR_TASKS | flags);
+}
+
 int tpool_group_wait(struct tpool_group *group, long timeout_jiffies)
 {
 	struct tpool_shard *shard;
-	int err = 0;
+	int err;
 
 	might_sleep();
 	if (caller_is_member(group))
@@ -102,9 +114,7 @@ int tpool_group_wait(struct tpool_group *group, long timeout_jiffies)
 		tpool_lockdep_wait(TPOOL_DEP_GROUP, group->key);
 
 	shard = tpool_lock_pool_irq(group->pool);
-	if (group->unfinished)
-		err = tpool_sleep_on(shard, &group->waiters, TASK_INTERRUPTIBLE, timeout_jiffies,
-				     TPOOL_SLEEP_FOR_TASKS | TPOOL_SLEEP_MAY_FAIL);
+	err = await_empty(shard, group, TASK_INTERRUPTIBLE, timeout_jiffies, TPOOL_SLEEP_MAY_FAIL);
 	tpool_unlock_irq(shard);
 	return err;
 }
@@ -124,7 +134,7 @@ int tpool_group_flush(struct tpool_group *group)
 	if (!list_empty(&group->delayed))
 		tpool_catch_up(shard);
 	leave(group);
-	err = tpool_flush_ledger(shard, &group->flushers, group->next_ticket, group->nr_ticketed);
+	err = tpool_flush_ledger(shard, group, group->next_ticket, group->nr_ticketed);
 	unlock(shard);
 	return err;
 }
@@ -174,8 +184,6 @@ void tpool_group_shutdown(struct tpool_group *group)
 	}
 	leave(group);
 
-	if (group->unfinished)
-		tpool_sleep_on(shard, &group->waiters, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT,
-			       TPOOL_SLEEP_FOR_TASKS | TPOOL_SLEEP_IN_LINE);
+	await_empty(shard, group, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT, TPOOL_SLEEP_IN_LINE);
 	unlock(shard);
 }
