@@ -6,18 +6,20 @@ PREFIX ?= /usr/local
 release = $(or $(shell cut -sd'"' -f2 '$(KDIR)/include/generated/utsrelease.h'), \
 	       $(error no kernel headers in $(KDIR): install them, or set KDIR=))
 module_dir = $(DESTDIR)/lib/modules/$(release)
+udev_rule = $(DESTDIR)$(PREFIX)/lib/udev/rules.d/60-tpool.rules
 depmod = $(if $(DESTDIR),,depmod -a '$(release)')
 
 .PHONY: install install-tools uninstall uninstall-tools deb test-install test-formats
 
-install: all install-tools ## install the module, its header and tpoolctl (KDIR=, DESTDIR=, PREFIX=)
+install: all install-tools ## install the module, its headers and tpoolctl (KDIR=, DESTDIR=, PREFIX=)
 	install -D -m 644 tpool.ko '$(module_dir)/updates/tpool.ko'
 	tools/client-files copy . . '$(module_dir)/tpool'
 	$(depmod)
 
-install-tools: ## install only tpoolctl and its manual page (DESTDIR=, PREFIX=)
+install-tools: ## install only tpoolctl, its manual page and its udev rule (DESTDIR=, PREFIX=)
 	install -D -m 755 tools/tpoolctl '$(DESTDIR)$(PREFIX)/sbin/tpoolctl'
 	install -D -m 644 tools/tpoolctl.8 '$(DESTDIR)$(PREFIX)/share/man/man8/tpoolctl.8'
+	sed 's|@SBIN@|$(PREFIX)/sbin|' tools/60-tpool.rules | install -D -m 644 /dev/stdin '$(udev_rule)'
 
 uninstall: uninstall-tools ## undo install
 	rm -f '$(module_dir)/updates/tpool.ko'
@@ -25,7 +27,8 @@ uninstall: uninstall-tools ## undo install
 	$(depmod)
 
 uninstall-tools: ## undo install-tools
-	rm -f '$(DESTDIR)$(PREFIX)/sbin/tpoolctl' '$(DESTDIR)$(PREFIX)/share/man/man8/tpoolctl.8'
+	rm -f '$(DESTDIR)$(PREFIX)/sbin/tpoolctl' '$(DESTDIR)$(PREFIX)/share/man/man8/tpoolctl.8' \
+		'$(udev_rule)'
 
 deb: ## build the package tpool-dkms in build/
 	@tools/make-deb

@@ -91,3 +91,20 @@ progress() {
 client_folders() {
 	(cd "$TOP" && find samples bench tests -name Kbuild ! -path 'tests/kunit/*' -printf '%h\n')
 }
+
+# unpacked PACKAGE: prints a folder with its files, for one that would start a server if installed.
+unpacked() (
+	local dir=$CACHE/unpacked-$1
+
+	exec 9>"$dir.lock"
+	flock 9
+	if [ ! -e "$dir/ready" ]; then
+		rm -rf "$dir"
+		mkdir "$dir"
+		cd "$dir"
+		apt_get -qq update &&
+			apt-get -q -o "APT::Sandbox::User=$(id -un)" download "$1" >&2 &&
+			dpkg -x ./*.deb . && rm ./*.deb && touch ready || exit
+	fi
+	echo "$dir"
+)

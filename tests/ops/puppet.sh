@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
 #
-# In a guest: drives tpool_puppet.ko, whose pools start with one worker at most.
+# In a guest: drives tpool_puppet.ko, whose pools start with one worker at most, and tpoolctl.
 
 # puppet VERB POOL [COUNT]
 puppet() {
@@ -22,3 +22,24 @@ stick() {
 	puppet stick "$1"
 	wait_until grep -q ' running .* puppet_stuck' "/sys/kernel/debug/tpool/$1/workers"
 }
+
+# refused STATUS TEXT COMMAND...: it must exit with STATUS, and say TEXT.
+refused() {
+	expected=$1 text=$2 status=0
+	shift 2
+	said=$("$@" 2>&1) || status=$?
+	case $status:$said in
+	"$expected":*"$text"*) ;;
+	*) fail "$* should give $expected and '$text', but gave $status and: $said" ;;
+	esac
+}
+
+# with FUNCTIONS ARGUMENT...: run tpoolctl with some commands redefined, so that
+# something can happen at an exact point of its work.
+with() (
+	set +e
+	eval "$1"
+	shift
+	# shellcheck source=/dev/null
+	. /bin/tpoolctl
+)

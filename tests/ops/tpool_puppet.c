@@ -6,12 +6,14 @@
 #include <linux/completion.h>
 #include <linux/delay.h>
 #include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
 #include "tpool.h"
 
 #define NAP_US 3000
+#define SPIN_MS 100
 
 struct puppet {
 	struct list_head link;		/* under the module's parameter lock */
@@ -38,6 +40,16 @@ static void puppet_nap(struct tpool_task *task)
 {
 	puppet_quick(task);
 	usleep_range(NAP_US, NAP_US + 100);
+}
+
+/* By the thread's own account, so that a busy host cannot shorten it. */
+static void puppet_spin(struct tpool_task *task)
+{
+	u64 until = READ_ONCE(current->se.sum_exec_runtime) + SPIN_MS * NSEC_PER_MSEC;
+
+	puppet_quick(task);
+	while (READ_ONCE(current->se.sum_exec_runtime) < until)
+		cond_resched();
 }
 
 static void puppet_stuck(struct tpool_task *task)
@@ -86,7 +98,7 @@ static int cancel_last(struct puppet *puppet)
 }
 
 /* The name "default" gives a puppet on the shared pool. */
-static int create(const char *name, unsigned int flags)
+static int create(const char *name, unsigned int flags, enum tpool_scope scope)
 {
 	struct tpool_config config = TPOOL_FIXED(1);
 	struct puppet *puppet = kzalloc(sizeof(*puppet), GFP_KERNEL);
@@ -94,6 +106,7 @@ static int create(const char *name, unsigned int flags)
 	if (!puppet)
 		return -ENOMEM;
 	config.flags = flags;
+	config.scope = scope;
 	if (!strcmp(name, "default"))
 		puppet->pool = tpool_default;
 	else
@@ -127,6 +140,8 @@ static int obey(struct puppet *puppet, const char *verb, unsigned int count)
 		return submit(puppet, puppet_quick, count);
 	if (!strcmp(verb, "nap"))
 		return submit(puppet, puppet_nap, count);
+	if (!strcmp(verb, "spin"))
+		return submit(puppet, puppet_spin, count);
 	if (!strcmp(verb, "stick"))
 		return submit(puppet, puppet_stuck, count);
 	if (!strcmp(verb, "cancel"))
@@ -156,9 +171,12 @@ static int command_set(const char *text, const struct kernel_param *param)
 	if (sscanf(text, "%15s %63s %u", verb, name, &count) < 2)
 		return -EINVAL;
 	if (!strcmp(verb, "create"))
-		return create(name, 0);
+		return create(name, 0, TPOOL_SCOPE_SYSTEM);
+	if (!strcmp(verb, "create_per_cpu"))
+		return create(name, TPOOL_STRICT, TPOOL_SCOPE_CPU);
 	if (!strcmp(verb, "create_locked"))
-		return create(name, TPOOL_LOCK_SIZE | TPOOL_LOCK_QUEUE | TPOOL_LOCK_POLICY);
+		return create(name, TPOOL_LOCK_SIZE | TPOOL_LOCK_QUEUE | TPOOL_LOCK_POLICY |
+			      TPOOL_LOCK_GROWTH, TPOOL_SCOPE_SYSTEM);
 
 	list_for_each_entry(puppet, &puppets, link)
 		if (!strcmp(puppet->name, name))

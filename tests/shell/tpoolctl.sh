@@ -15,26 +15,13 @@ setup() {
 	puppet create p
 }
 
-# refused STATUS TEXT COMMAND...: it must exit with STATUS, and say TEXT.
-refused() {
-	expected=$1 text=$2 status=0
-	shift 2
-	said=$("$@" 2>&1) || status=$?
-	case $status:$said in
-	"$expected":*"$text"*) ;;
-	*) fail "$* should give $expected and '$text', but gave $status and: $said" ;;
-	esac
+# fake FILE VALUE: FILE seems to hold that, until the test ends.
+fake() {
+	echo "$2" >"/tmp/fake-${1##*/}"
+	mount --bind "/tmp/fake-${1##*/}" "$1"
+	faked="${faked-} $1"
+	trap 'umount $faked' EXIT
 }
-
-# with FUNCTIONS ARGUMENT...: run tpoolctl with some commands redefined, so that
-# something can happen at an exact point of its work.
-with() (
-	set +e
-	eval "$1"
-	shift
-	# shellcheck source=/dev/null
-	. /bin/tpoolctl
-)
 
 settings() {
 	(cd "$POOLS/p" && cat core_size max_size nice queue_capacity cpus queue_order policy)
@@ -46,6 +33,9 @@ test_list_and_show() {
 	puppet quick p 5
 	assert_match "$(tpoolctl list)" '^p +running +1 +1/3 +1 +5/8 +block$'
 
+	# These two move by themselves.
+	fake "$POOLS/p/stats/oldest_run_ms" 123
+	fake "$POOLS/p/stats/cpu_time_us" 456
 	shown=$(tpoolctl show p | awk '/^  / { print $1, $2 }' | sort)
 	live=$(cd "$POOLS/p" && grep -rs . . | grep -v '^./state:' |
 	       sed 's,.*/,,; s/:.*\[\(.*\)\].*/:\1/; s/:/ /' | sort)
@@ -81,7 +71,7 @@ test_set_orders_the_sizes() {
 		assert test "$(cat "$POOLS/p/core_size")" -eq "${sizes% *}"
 		assert_file "$POOLS/p/max_size" "${sizes#* }"
 	done
-	assert_no_log 'would exceed'
+	assert_no_log 'tpool: p: '
 	tpoolctl set p prestart=1 core_size=3 max_size=3
 	assert_file "$POOLS/p/stats/threads" 3
 }
@@ -142,10 +132,57 @@ test_top() {
 		puppet destroy renewed; puppet create renewed; puppet create new
 		echo "102.00 0" >/tmp/uptime
 	}' top -n 1)
-	assert_match "$table" '^p +1/1 +1 +10/20 \[#{5}\.{5}\] +0 +20 +3 +0$'
-	assert_match "$table" '^new +0/1 +0 +0/inf +0 +- +- +-$'
+	assert_match "$table" '^p +1/1 +1 +10/20 \[#{5}\.{5}\] +0 +20 +3 +0 +[-0-9.ms]+ +0 +[0-9]+$'
+	assert_match "$table" '^new +0/1 +0 +0/inf +0 +- +- +- +- +0 +-$'
 	assert_match "$table" '^renewed +0/1 +0 +0/inf +0 +- '
 	assert_eq "$(tpoolctl top -d 0.01 -n 2 | grep -c ^POOL)" 2
+}
+
+test_top_and_metrics_show_the_oldest_run_the_stalls_and_the_cpu_time() {
+	fake /proc/uptime '100.00 0'
+	fake "$POOLS/p/stats/oldest_run_ms" 12345
+	fake "$POOLS/p/stats/stalls" 7
+	fake "$POOLS/p/stats/cpu_time_us" 1000000
+	table=$(with 'sleep() {
+		echo "102.00 0" >/tmp/fake-uptime
+		echo 4000000 >/tmp/fake-cpu_time_us
+	}' top -n 1)
+	assert_match "$table" ' DROP/s OLDEST STALLS CPU%$'
+	assert_match "$table" '^p .* 12s +7 +150$'
+
+	metrics=$(tpoolctl metrics)
+	assert_match "$metrics" '^tpool_oldest_run_seconds\{pool="p"\} 12.345000$'
+	assert_match "$metrics" '^tpool_stalls_total\{pool="p"\} 7$'
+	assert_match "$metrics" '^tpool_cpu_time_seconds_total\{pool="p"\} 4.000000$'
+}
+
+test_top_gives_plain_snapshots_to_a_pipe() {
+	rm -f /tmp/status
+	{ tpoolctl top -d 0.01 2>&1; echo $? >/tmp/status; } | head -n 8 >/tmp/table
+	assert_file /tmp/status 0
+	assert_eq "$(cut -d' ' -f1 /tmp/table | xargs)" 'POOL default p POOL default p'
+	assert_eq "$(tr -d '\n -~' </tmp/table | wc -c)" 0 "the number of control characters"
+	# As from cron, which has no terminal at all.
+	assert_match "$(setsid tpoolctl top -d 0.01 -n 1 </dev/null 2>&1)" '^p +0/1 '
+	refused 1 'cannot write the table' sh -c 'tpoolctl top -d 0.01 >/dev/full'
+}
+
+test_settings_and_statistics_come_from_the_module() {
+	tables=/sys/module/tpool
+	fake $tables/settings "$(sed '/^nice /d; s/^poll_us number .*/poll_us number Fresh (default: 1) help/' \
+		$tables/settings)"
+	fake $tables/statistics "$(sed 's/^spawned counter/spawned gauge/' $tables/statistics)"
+	refused 2 "no setting is named 'nice'" tpoolctl set p nice=1
+	assert_match "$(tpoolctl --help)" '^ +poll_us +Fresh help$'
+	assert_match "$(tpoolctl metrics)" '^# TYPE tpool_spawned gauge$'
+}
+
+test_set_knows_the_latency_settings_and_what_is_fixed() {
+	tpoolctl set p grow_after_ms=5 Expire-After-MS=6 timer_slack_us=7
+	assert_eq "$(cd "$POOLS/p" && cat grow_after_ms expire_after_ms timer_slack_us | xargs)" '5 6 7'
+	refused 1 'scope is fixed when the pool is created' tpoolctl set p scope=cpu
+	puppet create_locked q
+	refused 1 'grow_after_ms is locked' tpoolctl set q grow_after_ms=1
 }
 
 test_latency() {
