@@ -12,6 +12,7 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 #include <linux/string.h>
+#include <linux/umh.h>
 #include <linux/vmalloc.h>
 
 #include "tests/irq_probe.h"
@@ -27,7 +28,7 @@
 
 static char *scenario = "";
 module_param(scenario, charp, 0);
-MODULE_PARM_DESC(scenario, "pools, workers, run, cancel, evict, drop or hog");
+MODULE_PARM_DESC(scenario, "pools, workers, run, cancel, evict, drop, survey or hog");
 
 static char *order = "fifo";
 module_param(order, charp, 0);
@@ -263,6 +264,15 @@ static void drop_queue(struct tpool *pool)
 	EXPECT(stats_of(pool).dropped == QUEUED);
 }
 
+/* Leaves what it read in /tmp/queue. */
+static void survey_queue(struct tpool *pool)
+{
+	char *argv[] = { "/bin/sh", "-c", "cat /sys/kernel/debug/tpool/scale/queue >/tmp/queue", NULL };
+
+	EXPECT(!call_usermodehelper(argv[0], argv, NULL, UMH_WAIT_PROC));
+	drop_queue(pool);
+}
+
 /* @empty_queue finds the queue full and the worker held, and releases it. */
 static void long_queue(void (*empty_queue)(struct tpool *pool))
 {
@@ -304,6 +314,7 @@ static const struct scenario {
 	{ "cancel", QUEUED, .empty_queue = cancel_queue },
 	{ "evict", 2 * QUEUED, .empty_queue = evict_queue },
 	{ "drop", QUEUED, .empty_queue = drop_queue },
+	{ "survey", QUEUED, .empty_queue = survey_queue },
 	{ "hog", 1, .play = hog_interrupts },
 };
 

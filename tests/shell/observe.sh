@@ -70,6 +70,15 @@ drop pool=p function=puppet_stuck [tpool_puppet] why=rejected"
 	assert_eq "$(events | grep -c ^submit)" 4 "the number of submit events"
 }
 
+test_an_expiry_is_traced() {
+	stick p
+	start_tracing
+	echo 1 >"$POOLS/p/expire_after_ms"
+	puppet quick p
+	wait_until grep -q tpool_drop $TRACING/trace
+	assert_eq "$(events | grep ^drop)" 'drop pool=p function=puppet_quick [tpool_puppet] why=expired'
+}
+
 test_inline_runs_are_traced() {
 	stick p
 	tpoolctl set p queue_capacity=direct policy=caller_runs
@@ -134,9 +143,11 @@ test_histograms_measure_wait_and_run() {
 }
 
 test_debugfs_goes_with_the_pool() {
-	exec 3<$DEBUG/p/workers 4<$DEBUG/p/latency
+	exec 3<$DEBUG/p/workers 4<$DEBUG/p/latency 5<$DEBUG/p/queue 6<$DEBUG/p/shards
 	puppet destroy p
 	assert test ! -e $DEBUG/p
 	assert_fails cat <&3 2>/dev/null
 	assert_fails cat <&4 2>/dev/null
+	assert_fails cat <&5 2>/dev/null
+	assert_fails cat <&6 2>/dev/null
 }

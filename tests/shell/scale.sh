@@ -60,3 +60,10 @@ test_a_million_evicted() {
 test_a_million_dropped() {
 	play_each_order drop
 }
+
+test_a_million_counted_by_function() {
+	for order in fifo priority; do
+		play survey order=$order
+		assert_match "$(cat /tmp/queue)" '^1000000 job_run \[tpool_scale\]$'
+	done
+}

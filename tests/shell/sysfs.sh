@@ -14,7 +14,8 @@ setup() {
 
 settings() {
 	grep . core_size max_size keepalive_ms allow_core_timeout queue_capacity queue_order \
-		growth policy nice rt_priority poll_us cpus stats/threads
+		growth policy nice rt_priority poll_us cpus grow_after_ms expire_after_ms \
+		timer_slack_us scope stats/threads
 }
 
 # assert_takes FILE TEXT SHOWN: TEXT may have escapes, and SHOWN is a pattern.
@@ -53,6 +54,9 @@ test_numbers_are_decimal_and_reach_their_limits() {
 	assert_takes nice 19 19
 	assert_takes rt_priority 99 99
 	assert_takes poll_us 1000 1000
+	assert_takes grow_after_ms 4294967295 4294967295
+	assert_takes expire_after_ms 4294967295 4294967295
+	assert_takes timer_slack_us 1000000 1000000
 }
 
 test_values_are_taken_as_people_type_them() {
@@ -82,6 +86,9 @@ test_bad_numbers_are_refused() {
 	assert_refuses nice -21 20 low
 	assert_refuses rt_priority -1 100
 	assert_refuses poll_us -1 1001
+	assert_refuses grow_after_ms -1 10ms 4294967296
+	assert_refuses expire_after_ms -1 never 4294967296
+	assert_refuses timer_slack_us -1 1000001
 }
 
 test_bad_words_are_refused() {
@@ -93,9 +100,26 @@ test_bad_words_are_refused() {
 	assert_refuses prestart '' 2 now
 }
 
+test_a_boolean_is_a_whole_word() {
+	for pair in 1/0 Y/N y/n yes/no on/off true/false TRUE/False; do
+		assert_takes allow_core_timeout "${pair%/*}" 1
+		assert_takes allow_core_timeout "${pair#*/}" 0
+	done
+	assert_refuses allow_core_timeout yellow 1024 only truth '1 0'
+	echo 1 >allow_core_timeout
+	assert_refuses allow_core_timeout never 0x1 offer fast
+	assert_refuses prestart yellow 1024
+}
+
+test_the_scope_is_shown_and_cannot_be_changed() {
+	assert_file scope system
+	assert_fails sh -c 'echo cpu >scope' 2>/dev/null
+	assert_file scope system
+}
+
 test_only_root_writes() {
 	assert_eq "$(find . -type f -perm /022)" "" "what others may write"
-	assert_eq "$(find state stats -type f -perm /222)" "" "the writable readings"
+	assert_eq "$(find state scope stats -type f -perm /222)" "" "the writable readings"
 	assert_eq "$(su nobody -c "cat $POOL/max_size")" 6
 	assert_fails su nobody -c "echo 7 >$POOL/max_size" 2>/dev/null
 	assert_file max_size 6
@@ -104,7 +128,8 @@ test_only_root_writes() {
 test_statistics_follow_a_burst() {
 	assert_burst 20 1-3,14-16 4-13 17-20 none
 	for figure in accepted=20 completed=16 dropped=4 largest=6 active=0 queued=0 delayed=0 \
-		blocked=0 caller_ran=0 cancelled=0 rejected=0 spawn_failures=0; do
+		blocked=0 caller_ran=0 cancelled=0 rejected=0 spawn_failures=0 stalls=0 \
+		oldest_run_ms=0; do
 		assert_file "stats/${figure%=*}" "${figure#*=}"
 	done
 	wait_for_file stats/spawned 6

@@ -30,3 +30,14 @@ test_choices() {
 		assert_eq "$(tr -d '[]' <"$file")" "$documented" "the list in $file"
 	done </tmp/with_choices
 }
+
+test_the_tables_name_every_file_and_parameter() {
+	tables=/sys/module/tpool
+	assert_eq "$(cut -d' ' -f1 $tables/settings | sort)" \
+		"$(find . -maxdepth 1 -type f ! -name prestart ! -name state | cut -c3- | sort)"
+	assert_eq "$(cut -d' ' -f1 $tables/statistics | sort)" "$(ls stats)"
+	assert_eq "$(cut -d' ' -f1 $tables/settings | sort)" \
+		"$(find $tables/parameters -type f ! -name stall_warn_s | sed 's,.*/,,' | sort)"
+	assert_fails grep -vE '^[a-z_]+ (number|boolean|capacity|choice|cpus|fixed) [^ ]' $tables/settings
+	assert_fails grep -vE '^[a-z_]+ (counter|gauge) [^ ]' $tables/statistics
+}
