@@ -7,7 +7,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 kernel_option = $(if $(KERNEL),--kernel '$(KERNEL)')
 trace_options = $(if $(TRACE),-- --file '$(TRACE)' --env 'TRACE=$(notdir $(TRACE))')
 
-.PHONY: all clean demo shell test lint matrix coverage help
+.PHONY: all clean demo shell test test-crash lint matrix coverage help
 
 all: ## build tpool.ko for the running kernel, or for KDIR=
 	@test -d '$(KDIR)' || { echo 'error: no kernel headers in $(KDIR):' \
@@ -27,6 +27,9 @@ shell: ## open a shell in a guest that has the modules (KERNEL=)
 
 test: ## run the tests in guests (SUITE=quick|slow|NAME, KERNEL=; TRACE= replays that file)
 	@scripts/test $(kernel_option) $(or $(SUITE),$(if $(TRACE),replay)) $(trace_options)
+
+test-crash: ## check that an oops or a panic in a worker names its pool (KERNEL=)
+	@tests/faults/test-crash $(kernel_option)
 
 lint: ## run the static checks (CHECKS=)
 	@scripts/lint $(CHECKS)
