@@ -19,12 +19,10 @@
 
 static int __init start_threads(void)
 {
-	tpool_helper = kthread_create_worker(0, "tpool_helper");
-	if (IS_ERR(tpool_helper))
-		return PTR_ERR(tpool_helper);
-	set_user_nice(tpool_helper->task, MIN_NICE);
-	wake_up_process(tpool_helper->task);
-
+	tpool_helper = alloc_workqueue("tpool_helper", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
+				       WQ_MAX_ACTIVE);
+	if (!tpool_helper)
+		return -ENOMEM;
 	tpool_wq = alloc_workqueue("tpool", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!tpool_wq)
 		goto destroy_helper;
@@ -39,7 +37,7 @@ static int __init start_threads(void)
 destroy_wq:
 	destroy_workqueue(tpool_wq);
 destroy_helper:
-	kthread_destroy_worker(tpool_helper);
+	destroy_workqueue(tpool_helper);
 	return -ENOMEM;
 }
 
@@ -48,7 +46,7 @@ static void stop_threads(void)
 	destroy_workqueue(tpool_thaw_wq);
 	destroy_workqueue(tpool_hook_wq);
 	destroy_workqueue(tpool_wq);
-	kthread_destroy_worker(tpool_helper);
+	destroy_workqueue(tpool_helper);
 	/* Pools are freed by a callback in this module. */
 	rcu_barrier();
 }

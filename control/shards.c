@@ -44,7 +44,7 @@ static int add_shard(struct tpool *pool, unsigned int index)
 	if (!whole)
 		return -ENOMEM;
 	pool->shards[index] = &whole->shard;
-	kthread_init_work(&whole->shard.chores, tpool_do_chores);
+	INIT_WORK(&whole->shard.chores, tpool_do_chores);
 	tpool_timers_init(&whole->timers, &whole->shard);
 	tpool_watch_init(&whole->watch, &whole->shard);
 	return tpool_shard_init(&whole->shard, pool, index, node) ?:
@@ -147,6 +147,6 @@ void tpool_stop_shards(struct tpool *pool)
 		tpool_crew_stop(shard->crew);
 		tpool_timers_stop(shard->timers);
 		tpool_watch_stop(shard->watch);
-		kthread_cancel_work_sync(&shard->chores);
+		cancel_work_sync(&shard->chores);
 	}
 }

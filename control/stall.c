@@ -19,7 +19,8 @@ struct tally_row {
 	unsigned long age;	/* of its oldest run, in jiffies */
 };
 
-/* Only the helper thread uses this. */
+static DEFINE_MUTEX(report_mutex);	/* protects tally, and keeps each report in one piece */
+
 static struct tally {
 	struct tally_row rows[MAX_FUNCTIONS];
 	unsigned int nr_rows;
@@ -69,7 +70,7 @@ static int commoner_first(const void *a, const void *b)
 	return ((const struct tally_row *)b)->count - ((const struct tally_row *)a)->count;
 }
 
-/* From the helper thread, with no lock held. @stuck is the shard in which it was noticed. */
+/* From the helper, with no lock held. @stuck is the shard in which it was noticed. */
 void tpool_report_stall(struct tpool_shard *stuck, unsigned int seconds)
 {
 	struct tpool *pool = stuck->pool;
@@ -79,6 +80,7 @@ void tpool_report_stall(struct tpool_shard *stuck, unsigned int seconds)
 
 	tpool_get_config(pool, &config);
 	tpool_get_stats(pool, &stats);
+	mutex_lock(&report_mutex);
 	pr_err("%s: stalled: no task has started or ended for %u s; threads %u, core_size %u, max_size %u, active %u, queued %u, blocked %u\n",
 	       pool->name, seconds, stats.threads, config.core_size, config.max_size, stats.active,
 	       stats.queued, stats.blocked);
@@ -98,4 +100,5 @@ void tpool_report_stall(struct tpool_shard *stuck, unsigned int seconds)
 	for (int i = 0; i < min_t(int, tally.nr_rows, MAX_QUEUED_SHOWN); i++)
 		pr_err("%s:   queued %ps (%u of them)\n", pool->name, tally.rows[i].function,
 		       tally.rows[i].count);
+	mutex_unlock(&report_mutex);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * While tasks wait in a shard, the helper thread looks at it now and then: to grow
+ * While tasks wait in a shard, the helper looks at it now and then: to grow
  * it, to drop what has expired, and to notice a deadlock or a stall.
  */
 
@@ -174,7 +174,7 @@ static unsigned long next_look(const struct tpool_config *config)
 	return jiffies + (delay ? delay - 1 : 0);
 }
 
-static void look(struct kthread_work *work)
+static void look(struct work_struct *work)
 {
 	struct tpool_watch *watch = container_of(work, struct tpool_watch, work);
 	struct tpool_shard *shard = watch->shard;
@@ -187,9 +187,9 @@ static void look(struct kthread_work *work)
 	for (int i = 0; i < TPOOL_BATCH && watch->duty; i++)
 		step(watch);
 
-	/* The helper serves every pool, so the rest waits its turn. */
+	/* Without memory one thread serves every pool, so the rest waits its turn. */
 	if (watch->duty) {
-		kthread_queue_work(tpool_helper, work);
+		queue_work(tpool_helper, work);
 	} else {
 		tpool_widen(shard);
 		tpool_break_deadlock(pool);
@@ -206,8 +206,9 @@ static void look(struct kthread_work *work)
 
 static void timer_fired(struct timer_list *timer)
 {
-	kthread_queue_work(tpool_helper,
-			   &container_of(timer, struct tpool_shard, watch_timer)->watch->work);
+	struct tpool_shard *shard = container_of(timer, struct tpool_shard, watch_timer);
+
+	queue_work(tpool_helper, &shard->watch->work);
 }
 
 void tpool_start_watch(struct tpool_shard *shard)
@@ -231,7 +232,7 @@ void tpool_watch_init(struct tpool_watch *watch, struct tpool_shard *shard)
 	shard->watch = watch;
 	watch->shard = shard;
 	watch->grew_at = jiffies - MAX_JIFFY_OFFSET;
-	kthread_init_work(&watch->work, look);
+	INIT_WORK(&watch->work, look);
 	timer_setup(&shard->watch_timer, timer_fired, 0);
 }
 
@@ -239,5 +240,5 @@ void tpool_watch_init(struct tpool_watch *watch, struct tpool_shard *shard)
 void tpool_watch_stop(struct tpool_watch *watch)
 {
 	timer_delete_sync(&watch->shard->watch_timer);
-	kthread_cancel_work_sync(&watch->work);
+	cancel_work_sync(&watch->work);
 }

@@ -8,7 +8,7 @@
 /* All fields are L. */
 struct tpool_watch {
 	struct tpool_shard *shard;	/* I */
-	struct kthread_work work;
+	struct work_struct work;
 	const struct tpool_duty *duty;	/* the walk that is under way, or NULL */
 	unsigned long grew_at;		/* jiffies */
 	u64 progress;			/* as last seen */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Dropping a task, at once or through the helper thread. */
+/* Dropping a task, at once or through the helper. */
 
 #include "core/drop.h"
 
@@ -104,8 +104,8 @@ bool tpool_sweep_queue(struct tpool_shard *shard, struct tpool_queue *queue)
 	return true;
 }
 
-/* The helper thread delivers drops. Having the lock, it also admits and shares what is left. */
-void tpool_do_chores(struct kthread_work *work)
+/* The helper delivers drops. Having the lock, it also admits and shares what is left. */
+void tpool_do_chores(struct work_struct *work)
 {
 	struct tpool_shard *shard = container_of(work, struct tpool_shard, chores);
 	struct tpool_task *task;
@@ -117,7 +117,7 @@ void tpool_do_chores(struct kthread_work *work)
 		atomic_dec(&shard->pool->nr_deferred_drops);
 		deliver(shard, task);
 	}
-	/* The helper serves every pool, so the rest waits its turn. */
+	/* Without memory one thread serves every pool, so the rest waits its turn. */
 	if (!list_empty(&shard->drops))
 		tpool_request_chores(shard);
 	tpool_widen(shard);

@@ -12,6 +12,6 @@ void tpool_drop_later(struct tpool_shard *shard, struct tpool_task *task,
 		      enum tpool_drop_reason why);
 bool tpool_drops_lag(struct tpool *pool);
 bool tpool_sweep_queue(struct tpool_shard *shard, struct tpool_queue *queue);
-void tpool_do_chores(struct kthread_work *work);
+void tpool_do_chores(struct work_struct *work);
 
 #endif /* _TPOOL_DROP_H */

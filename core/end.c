@@ -46,7 +46,7 @@ void tpool_spread_ending(struct tpool_shard *shard, struct tpool_group *group)
 		pool->services->wind_down(shard);
 }
 
-/* Leaves the callback of a task that is being dropped to the helper thread. */
+/* Leaves the callback of a task that is being dropped to the helper. */
 void tpool_defer_drop(struct tpool_shard *shard, struct tpool_task *task)
 {
 	tpool_assert_locked(shard);

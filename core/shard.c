@@ -9,7 +9,7 @@
 #include "core/claim.h"
 
 struct tpool *tpool_default;
-struct kthread_worker *tpool_helper;
+struct workqueue_struct *tpool_helper;
 
 static DEFINE_XARRAY_ALLOC1(shards);
 
@@ -95,12 +95,12 @@ void tpool_update_detours(struct tpool_shard *shard)
 	shard->detours = detours;
 }
 
-/* Has the helper thread go on with what one hold of the lock had no time for. */
+/* Has the helper go on with what one hold of the lock had no time for. */
 void tpool_request_chores(struct tpool_shard *shard)
 {
 	tpool_assert_locked(shard);
 	if (shard->pool->state != TPOOL_TERMINATED)
-		kthread_queue_work(tpool_helper, &shard->chores);
+		queue_work(tpool_helper, &shard->chores);
 }
 
 /* The index of the shard that @cpu belongs to, whether or not that is usable. */

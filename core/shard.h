@@ -71,8 +71,8 @@ struct tpool_shard {
 	unsigned int nr_rejecting;	/* calls of ops.reject in progress */
 	unsigned int nr_waiting_workers;	/* in a wait for their own pool */
 	unsigned int nr_stuck;		/* P: scratch space of deadlock.c */
-	struct list_head drops;		/* those that wait for the helper thread */
-	struct kthread_work chores;
+	struct list_head drops;		/* those that wait for the helper */
+	struct work_struct chores;
 
 	struct rb_root_cached blocked[TPOOL_LACKS_SHARE];	/* submitters, in their turn */
 	struct list_head blocked_by_policy;	/* all submitters are on one of these two */
@@ -94,8 +94,11 @@ struct tpool_shard {
 	struct tpool_latency latency;
 };
 
-/* Delivers deferred drops and works off backlogs. Never allocates, never waits for a task. */
-extern struct kthread_worker *tpool_helper;
+/*
+ * Delivers deferred drops and works off backlogs, for each shard apart from the
+ * others. Its work never allocates, and never waits for a task.
+ */
+extern struct workqueue_struct *tpool_helper;
 
 int tpool_shard_init(struct tpool_shard *shard, struct tpool *pool, unsigned int index, int node);
 void tpool_shard_publish(struct tpool_shard *shard);

@@ -76,7 +76,7 @@ static void expire(struct tpool_shard *shard, ktime_t now)
 {
 	if (!admit_batch(shard, now))
 		return;
-	kthread_queue_work(tpool_helper, &shard->timers->backlog);
+	queue_work(tpool_helper, &shard->timers->backlog);
 	hrtimer_start(&shard->timers->timer, ktime_add_ms(ktime_get(), 1), HRTIMER_MODE_ABS_HARD);
 }
 
@@ -94,7 +94,7 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void work_off_backlog(struct kthread_work *work)
+static void work_off_backlog(struct work_struct *work)
 {
 	lock_and_expire(container_of(work, struct tpool_timers, backlog)->shard);
 }
@@ -204,12 +204,12 @@ void tpool_timers_init(struct tpool_timers *timers, struct tpool_shard *shard)
 	timers->shard = shard;
 	timers->tasks = RB_ROOT_CACHED;
 	hrtimer_setup(&timers->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
-	kthread_init_work(&timers->backlog, work_off_backlog);
+	INIT_WORK(&timers->backlog, work_off_backlog);
 }
 
 /* No timed task is left, so neither of these starts the other again. */
 void tpool_timers_stop(struct tpool_timers *timers)
 {
 	hrtimer_cancel(&timers->timer);
-	kthread_cancel_work_sync(&timers->backlog);
+	cancel_work_sync(&timers->backlog);
 }

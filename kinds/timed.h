@@ -11,7 +11,7 @@ struct tpool_timers {
 	struct tpool_shard *shard;	/* I */
 	struct rb_root_cached tasks;	/* by deadline */
 	struct hrtimer timer;		/* for the first of them */
-	struct kthread_work backlog;
+	struct work_struct backlog;
 };
 
 extern const struct tpool_kind tpool_timed_kind;
