@@ -129,6 +129,25 @@ static bool tasks_wait(const struct tpool_shard *shard)
 	return tpool_nr_ready(shard) || shard->load.held || shard->stats.blocked;
 }
 
+/* Tasks that wait only for their group or their own run may depend on any shard. */
+static bool awaited_siblings_got_on(struct tpool_watch *watch)
+{
+	struct tpool_shard *shard = watch->shard, *sibling;
+	u64 before = watch->pool_progress;
+
+	if (!shard->has_siblings || tpool_nr_ready(shard) ||
+	    rb_first_cached(&shard->blocked[TPOOL_LACKS_PLACE]))
+		return false;
+	watch->pool_progress = 0;
+	tpool_for_each_shard(sibling, shard->pool) {
+		bool reached = tpool_reach(sibling);
+
+		watch->pool_progress += progress(sibling);
+		tpool_unreach(sibling, reached);
+	}
+	return watch->pool_progress != before;
+}
+
 /* Whether @shard has been reported, and has not got on since. */
 static bool is_reported(struct tpool_shard *shard)
 {
@@ -148,7 +167,8 @@ static unsigned int check_for_stall(struct tpool_watch *watch)
 	unsigned long seconds;
 
 	tpool_assert_pool_locked(pool);
-	if (watch->progress != progress(shard) || !tasks_wait(shard) || is_frozen(shard))
+	if (watch->progress != progress(shard) || !tasks_wait(shard) || is_frozen(shard) ||
+	    awaited_siblings_got_on(watch))
 		note_progress(watch);
 	seconds = (jiffies - watch->progress_at) / HZ;
 	if (!limit || seconds < limit || is_reported(shard) ||

@@ -12,6 +12,7 @@ struct tpool_watch {
 	const struct tpool_duty *duty;	/* the walk that is under way, or NULL */
 	unsigned long grew_at;		/* jiffies */
 	u64 progress;			/* as last seen */
+	u64 pool_progress;		/* likewise, of all shards */
 	unsigned long progress_at;	/* jiffies */
 	u64 reported;			/* the progress at its last stall, plus one */
 };
