@@ -13,6 +13,7 @@
 #include "core/lock.h"
 #include "core/ready.h"
 #include "core/suspend.h"
+#include "threads/crew.h"
 
 /* Short enough for stall_warn_s, which may change at any time. */
 #define MAX_PERIOD (HZ / 2)
@@ -214,7 +215,8 @@ static void look(struct work_struct *work)
 		tpool_widen(shard);
 		tpool_break_deadlock(pool);
 		stalled_for = check_for_stall(watch);
-		shard->watching = tasks_wait(shard) || !list_empty(&pool->own_waits);
+		shard->watching = tasks_wait(shard) || !list_empty(&pool->own_waits) ||
+				  tpool_expects_workers(shard);
 		if (shard->watching)
 			mod_timer(&shard->watch_timer, next_look(&pool->config));
 	}

@@ -24,6 +24,9 @@ void tpool_wake_worker(struct tpool_shard *shard)
 {
 	if (unlikely(shard->frozen))
 		return;
+	/* A real-time run may keep it off the CPU for good. */
+	if (unlikely(shard->pool->config.rt_priority) && tpool_nr_on_workers(shard))
+		tpool_watch(shard);
 	shard->nr_looking++;
 	tpool_rouse(list_first_entry(&shard->idle, struct tpool_worker, link), TPOOL_WORKER_AWAKE);
 }
@@ -37,6 +40,8 @@ void tpool_add_workers(struct tpool_shard *shard, unsigned int count)
 	shard->load.threads += count;
 	shard->stats.largest = max(shard->stats.largest, shard->load.threads);
 	shard->pool->services->start_workers(shard);
+	/* Tasks may be promised to them, and they may never come. */
+	tpool_watch(shard);
 }
 
 /* Gives queued tasks the workers that they would get if they were submitted now. */

@@ -36,10 +36,8 @@ static __always_inline void tpool_make_ready(struct tpool_shard *shard, struct t
 					     enum tpool_verdict verdict, enum tpool_path path)
 {
 	tpool_assert_locked(shard);
-	if (unlikely(verdict == TPOOL_SPAWN || verdict == TPOOL_SPAWN_FOR_QUEUE)) {
+	if (unlikely(verdict == TPOOL_SPAWN || verdict == TPOOL_SPAWN_FOR_QUEUE))
 		tpool_add_workers(shard, 1);
-		tpool_watch(shard);
-	}
 
 	if (verdict == TPOOL_HAND_OFF || verdict == TPOOL_SPAWN) {
 		tpool_move_state(task, TPOOL_TASK_UNPLACED, TPOOL_TASK_PROMISED, path);

@@ -58,6 +58,12 @@ int tpool_crew_init(struct tpool_crew *crew, struct tpool_shard *shard);
 void tpool_crew_stop(struct tpool_crew *crew);
 void tpool_crew_free(struct tpool_crew *crew);
 
+/* Whether a task can be promised to a worker that is not there yet. */
+static inline bool tpool_expects_workers(const struct tpool_shard *shard)
+{
+	return shard->crew->nr_live < shard->load.threads;
+}
+
 static inline struct tpool_member *tpool_to_member(struct tpool_worker *worker)
 {
 	return container_of(worker, struct tpool_member, worker);

@@ -44,7 +44,7 @@ static void poll_for_work(struct tpool_shard *shard, struct tpool_worker *worker
 static void stop_watch_if_idle(struct tpool_shard *shard)
 {
 	if (shard->watching && !tpool_outstanding(shard) && !shard->stats.blocked &&
-	    list_empty(&shard->pool->own_waits) &&
+	    list_empty(&shard->pool->own_waits) && !tpool_expects_workers(shard) &&
 	    timer_delete(&shard->watch_timer))
 		shard->watching = false;
 }
