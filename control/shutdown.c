@@ -8,8 +8,10 @@
 #include "core/drop.h"
 #include "core/flush.h"
 #include "core/lock.h"
+#include "core/ready.h"
 #include "core/saturation.h"
 #include "core/sleep.h"
+#include "core/suspend.h"
 #include "kinds/timed.h"
 #include "threads/retire.h"
 #include "threads/spawn.h"
@@ -118,6 +120,16 @@ static void set_state(struct tpool *pool, enum tpool_state state)
 	}
 }
 
+/* No worker of a frozen pool keeps its promise until the thaw, which may be waiting for us. */
+static void take_back_promises(struct tpool_shard *shard)
+{
+	while (shard->nr_promised && tpool_is_frozen(shard->pool)) {
+		tpool_transfer(shard, shard,
+			       list_first_entry(&shard->promised, struct tpool_task, link));
+		tpool_lock_break(shard);
+	}
+}
+
 /* Tasks move between the queues meanwhile, so it goes on until it has found none in any. */
 static void drop_queues(struct tpool_shard *first)
 {
@@ -128,6 +140,7 @@ static void drop_queues(struct tpool_shard *first)
 		found = false;
 		tpool_for_each_shard(shard, first->pool) {
 			held = tpool_switch(held, shard);
+			take_back_promises(shard);
 			while (tpool_sweep_queue(shard, &shard->queue) ||
 			       tpool_sweep_queue(shard, &shard->waiting))
 				found = true;
