@@ -2,7 +2,6 @@
 /* What is the same for every rival: setting up, warming up and checking. */
 #include <linux/delay.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
 #include "bench.h"
 
@@ -17,7 +16,7 @@ static void hold_worker(struct bench_task *task)
 
 static void free_executor(struct executor *e)
 {
-	vfree(e->tasks);
+	kvfree(e->tasks);
 	kfree(e);
 }
 
@@ -35,7 +34,8 @@ struct executor *executor_create_cold(const struct rival *rival, unsigned int wo
 	e->rival = rival;
 	e->workers = workers;
 	e->count = count;
-	e->tasks = vcalloc(count + workers, sizeof(*e->tasks));
+	/* User Mode Linux would take longer to map them than to run them. */
+	e->tasks = kvcalloc(count + workers, sizeof(*e->tasks), GFP_KERNEL);
 	err = e->tasks ? rival->ops->create(e) : -ENOMEM;
 	if (err) {
 		free_executor(e);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tasks that have work to do, and that are compared with doing it in a plain loop. */
 #include <linux/math64.h>
-#include <linux/vmalloc.h>
+#include <linux/slab.h>
 
 #include "bench.h"
 
 #define BUSY_TASKS		2000
-#define WORK_TOTAL_US		20000
+#define WORK_TOTAL_US		16000
 #define MESSAGE_WORDS		32
 #define CALIBRATION_SPINS	100000
 #define CALIBRATION_TRIES	20
@@ -155,11 +155,11 @@ static int measure_work(const struct sample *s)
 	unsigned int count = WORK_TOTAL_US / s->size;
 	int err;
 
-	job.messages = vcalloc(count, sizeof(*job.messages));
+	job.messages = kvcalloc(count, sizeof(*job.messages), GFP_KERNEL);
 	if (!job.messages)
 		return -ENOMEM;
 	err = time_work(s, &job, count);
-	vfree(job.messages);
+	kvfree(job.messages);
 	return err;
 }
 
