@@ -70,19 +70,17 @@ static inline unsigned int tpool_eager_size(const struct tpool_config *config)
 							      max(config->core_size, 1U);
 }
 
-/* Cheaply, for a busy pool: tpool_admit() would queue at least this many tasks in a row. */
-static __always_inline unsigned int tpool_sure_room(const struct tpool_config *config,
-						    const struct tpool_load *load,
-						    unsigned int length)
+/*
+ * For a pool whose queue is not empty: tpool_admit() would queue a task at least while
+ * the queue's length and the held tasks add up to less than this.
+ */
+static inline unsigned int tpool_sure_limit(const struct tpool_config *config,
+					    const struct tpool_load *load)
 {
-	unsigned int used = length + load->held;
-
-	if (unlikely(!length || used >= config->queue_capacity))
-		return 0;
 	if (load->threads < config->max_size &&
 	    (load->threads < config->core_size || config->growth != TPOOL_GROWTH_QUEUE_FIRST))
 		return 0;
-	return config->queue_capacity - used;
+	return config->queue_capacity;
 }
 
 enum tpool_verdict tpool_admit(const struct tpool_config *config, const struct tpool_load *load,

@@ -123,9 +123,10 @@ static bool bin_is_empty(const struct tpool_bin *bin)
 
 /* The list that a task of the bin with @index is on, unless it is in the tree. */
 static __always_inline struct list_head *list_for(struct tpool_queue *queue,
-						  const struct tpool_task *task, unsigned int index)
+						  const struct tpool_task *task, unsigned int index,
+						  bool by_priority)
 {
-	if (queue->order == TPOOL_ORDER_PRIORITY && !index)
+	if (by_priority && !index)
 		return &queue->levels[(unsigned int)task->priority % TPOOL_NR_LEVELS];
 	return &queue->bins[index].list;
 }
@@ -155,12 +156,10 @@ static noinline void add_to_tree(struct tpool_queue *queue, struct tpool_task *t
 	task->flags |= TPOOL_TASK_IN_TREE;
 }
 
-/* A task that had to wait for its own run or its group comes late, and gets its turn by ticket. */
-void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
+static __always_inline void push(struct tpool_queue *queue, struct tpool_task *task,
+				 unsigned int index, bool by_priority)
 {
-	bool by_priority = queue->order == TPOOL_ORDER_PRIORITY;
-	unsigned int index = bin_of(task);
-	struct list_head *list = list_for(queue, task, index);
+	struct list_head *list = list_for(queue, task, index, by_priority);
 	struct tpool_task *newest = newest_on(list);
 
 	queue->length++;
@@ -177,6 +176,17 @@ void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
 		consider_level(queue, list);
 }
 
+/* A task that had to wait for its own run or its group comes late, and gets its turn by ticket. */
+void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
+{
+	push(queue, task, bin_of(task), queue->order == TPOOL_ORDER_PRIORITY);
+}
+
+void tpool_queue_append_by_priority(struct tpool_queue *queue, struct tpool_task *task)
+{
+	push(queue, task, 0, true);
+}
+
 void tpool_queue_push_kept(struct tpool_queue *queue, struct tpool_task *task)
 {
 	list_add_tail(&task->link, &queue->kept);
@@ -188,10 +198,12 @@ void tpool_queue_push_kept(struct tpool_queue *queue, struct tpool_task *task)
 /* The task after @task on its list or in its tree, or NULL. */
 static noinline struct tpool_task *successor(struct tpool_queue *queue, struct tpool_task *task)
 {
+	bool by_priority = queue->order == TPOOL_ORDER_PRIORITY;
+
 	if (task->flags & TPOOL_TASK_IN_TREE)
 		return node_task(rb_next(&task->node));
 	if (list_is_last(&task->link, task->flags & TPOOL_TASK_KEPT ? &queue->kept :
-				      list_for(queue, task, bin_of(task))))
+				      list_for(queue, task, bin_of(task), by_priority)))
 		return NULL;
 	return list_next_entry(task, link);
 }

@@ -77,6 +77,7 @@ struct tpool_queue {
 
 void tpool_queue_init(struct tpool_queue *queue, enum tpool_order order);
 void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task);
+void tpool_queue_append_by_priority(struct tpool_queue *queue, struct tpool_task *task);
 void tpool_queue_push_kept(struct tpool_queue *queue, struct tpool_task *task);
 void tpool_queue_keep(struct tpool_queue *queue, struct tpool_task *task);
 void tpool_queue_mark_lasting(struct tpool_queue *queue, struct tpool_task *task);
@@ -112,7 +113,7 @@ static inline bool tpool_is_ordinary(const struct tpool_task *task)
 static __always_inline void tpool_queue_append(struct tpool_queue *queue, struct tpool_task *task)
 {
 	if (unlikely(queue->order == TPOOL_ORDER_PRIORITY)) {
-		tpool_queue_push(queue, task);
+		tpool_queue_append_by_priority(queue, task);
 		return;
 	}
 	list_add_tail(&task->link, &queue->bins[0].list);

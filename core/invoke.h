@@ -19,7 +19,7 @@ static __always_inline tpool_run_fn tpool_start(struct tpool_call *call,
 	call->function = run;
 	if (path != TPOOL_PLAIN && task->kind) {
 		call->function = tpool_function(task);
-		owned = tpool_kind(task)->start(task);
+		owned = !tpool_kind(task)->start || tpool_kind(task)->start(task);
 	}
 	if (path == TPOOL_GENERAL && unlikely(task->flags & TPOOL_TASK_SAMPLED)) {
 		task->flags &= ~TPOOL_TASK_SAMPLED;

@@ -7,13 +7,13 @@
 
 struct tpool_shard;
 
-/* Any member but start may be NULL. All but the first are called with the task's shard locked. */
+/* Any member may be NULL. All but the first are called with the task's shard locked. */
 struct tpool_kind {
 	/* What people know the task by, if not its run. */
 	void *(*function)(const struct tpool_task *task);
 	/* A submit has claimed it. */
 	void (*submitted)(struct tpool_task *task);
-	/* Its run is about to begin. True if the task stays the pool's meanwhile. */
+	/* Its run is about to begin. The task stays the pool's meanwhile, unless this is false. */
 	bool (*start)(struct tpool_task *task);
 	/* Such a run has returned, and the task is to come again. */
 	void (*repeat)(struct tpool_shard *shard, struct tpool_task *task);

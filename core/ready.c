@@ -38,6 +38,7 @@ void tpool_add_workers(struct tpool_shard *shard, unsigned int count)
 	if (!count)
 		return;
 	shard->load.threads += count;
+	tpool_update_detours(shard);
 	shard->stats.largest = max(shard->stats.largest, shard->load.threads);
 	shard->pool->services->start_workers(shard);
 	/* Tasks may be promised to them, and they may never come. */

@@ -93,6 +93,9 @@ void tpool_update_detours(struct tpool_shard *shard)
 	if (shard->has_siblings && (shard->coupled || shard->nr_ties || shard->substitute))
 		detours |= TPOOL_DETOUR_COUPLED;
 	shard->detours = detours;
+	shard->sure_limit = 0;
+	if (!(detours & ~TPOOL_MILD_DETOURS))
+		shard->sure_limit = tpool_sure_limit(&pool->config, &shard->load);
 }
 
 /* Has the helper go on with what one hold of the lock had no time for. */

@@ -44,6 +44,7 @@ struct tpool_shard {
 	struct tpool *pool;		/* I */
 	struct tpool_load load;
 	unsigned int detours;
+	unsigned int sure_limit;	/* tpool_sure_limit(), or 0 unless the detours are mild */
 	int tag;			/* I: stands for it in a task's claim */
 	unsigned int nr_promised;
 	unsigned int nr_looking;	/* workers that are awake, and about to look for a task */

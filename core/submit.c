@@ -34,14 +34,6 @@ static __always_inline bool offer(struct tpool_shard *shard, struct tpool_task *
 	return true;
 }
 
-/* So many plain tasks in a row would simply be queued. */
-static __always_inline unsigned int plain_room(struct tpool *pool, struct tpool_shard *shard)
-{
-	if (unlikely(shard->detours & ~TPOOL_MILD_DETOURS))
-		return 0;
-	return tpool_sure_room(&pool->config, &shard->load, shard->queue.length);
-}
-
 /* Without @timeout, the policy says whether to wait for room. */
 static noinline int submit_any(struct tpool *pool, int cpu, struct tpool_task *task,
 			       unsigned int flags, const long *timeout)
@@ -126,22 +118,25 @@ static noinline int submit_simple(struct tpool *pool, int cpu, struct tpool_task
 	return submit_locked(shard, cpu, task, flags, irq_flags);
 }
 
-static __always_inline int submit(struct tpool *pool, int cpu, struct tpool_task *task,
-				  unsigned int flags)
+static noinline int submit_plain(struct tpool_shard *shard, struct tpool_task *task,
+				 unsigned int flags)
 {
-	struct tpool_shard *shard = pool->lone;
 	unsigned long irq_flags;
 
-	check_context(flags);
-	if (unlikely(!shard || !is_plain_and_valid(task) || flags & ~TPOOL_SUBMIT_ATOMIC))
-		return submit_simple(pool, cpu, task, flags);
-
 	raw_spin_lock_irqsave(&shard->lock, irq_flags);
-	if (unlikely(!plain_room(pool, shard) ||
-		     !offer(shard, task, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
+	if (unlikely(!tpool_sure_room(shard) || !offer(shard, task, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
 		return submit_plain_locked(shard, task, flags, irq_flags);
 	raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
 	return 0;
+}
+
+static __always_inline int submit(struct tpool *pool, int cpu, struct tpool_task *task,
+				  unsigned int flags)
+{
+	check_context(flags);
+	if (likely(pool->lone && is_plain_and_valid(task) && !(flags & ~TPOOL_SUBMIT_ATOMIC)))
+		return submit_plain(pool->lone, task, flags);
+	return submit_simple(pool, cpu, task, flags);
 }
 
 int tpool_submit(struct tpool *pool, struct tpool_task *task)
@@ -213,7 +208,7 @@ static unsigned int submit_plain_tasks(struct tpool *pool, struct tpool_task **t
 
 	tpool_lock_irq(shard);
 	do {
-		size_t room = min_t(size_t, end - next, plain_room(pool, shard));
+		size_t room = min_t(size_t, end - next, tpool_sure_room(shard));
 
 		next = append(shard, next, next + room);
 	} while (next < end && offer_simply(shard, *next) && ++next < end);

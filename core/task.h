@@ -40,8 +40,9 @@ static inline bool tpool_group_closed(const struct tpool_task *task)
 static __always_inline void tpool_accept(struct tpool_shard *shard, struct tpool_task *task,
 					 enum tpool_path path)
 {
-	/* No group counts the state that it was left in. */
-	tpool_move_state(task, task->state, TPOOL_TASK_UNPLACED, TPOOL_PLAIN);
+	/* No group counts the state that it was left in, and a plain task gets its next at once. */
+	if (path != TPOOL_PLAIN || IS_ENABLED(CONFIG_PROVE_LOCKING))
+		tpool_move_state(task, task->state, TPOOL_TASK_UNPLACED, TPOOL_PLAIN);
 	task->flags = path == TPOOL_PLAIN || tpool_is_plain(task) ? 0 : TPOOL_TASK_NOT_PLAIN;
 	shard->accepted++;
 	if (path != TPOOL_PLAIN && task->group) {
@@ -91,13 +92,21 @@ static __always_inline bool tpool_take(struct tpool_shard *shard, struct tpool_t
 	return true;
 }
 
+/* Cheaply, for a busy shard: at least so many tasks in a row would simply be queued. */
+static __always_inline unsigned int tpool_sure_room(const struct tpool_shard *shard)
+{
+	unsigned int used = shard->queue.length + shard->load.held;
+
+	if (unlikely(!shard->queue.length || used >= shard->sure_limit))
+		return 0;
+	return shard->sure_limit - used;
+}
+
 static __always_inline enum tpool_verdict tpool_judge(const struct tpool_shard *shard)
 {
-	const struct tpool_config *config = &shard->pool->config;
-
-	if (likely(tpool_sure_room(config, &shard->load, shard->queue.length)))
+	if (likely(tpool_sure_room(shard)))
 		return TPOOL_ENQUEUE;
-	return tpool_admit(config, &shard->load, shard->queue.length);
+	return tpool_admit(&shard->pool->config, &shard->load, shard->queue.length);
 }
 
 #endif /* _TPOOL_TASK_H */

@@ -40,14 +40,12 @@ static void submitted(struct tpool_task *task)
 {
 	struct tpool_future *f = to_future(task);
 
+	/* The claim has ordered this after the last ending's store, if there was one. */
+	if (READ_ONCE(f->status) == -EINPROGRESS)
+		return;
 	raw_spin_lock(&f->lock);
 	f->status = -EINPROGRESS;
 	raw_spin_unlock(&f->lock);
-}
-
-static bool start(struct tpool_task *task)
-{
-	return true;
 }
 
 /* Every wait ends by taking the lock, so the unlock here is the last touch. */
@@ -56,8 +54,8 @@ static void release(struct tpool_task *task, int status)
 	struct tpool_future *f = to_future(task);
 
 	raw_spin_lock(&f->lock);
-	tpool_release(task);
 	f->status = status;
+	tpool_release(task);
 	tpool_wake_all(&f->waiters, status);
 	raw_spin_unlock(&f->lock);
 }
@@ -65,7 +63,6 @@ static void release(struct tpool_task *task, int status)
 const struct tpool_kind tpool_future_kind = {
 	.function = function,
 	.submitted = submitted,
-	.start = start,
 	.release = release,
 };
 
