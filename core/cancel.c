@@ -18,9 +18,9 @@ static bool cancel(struct tpool_shard *shard, struct tpool_task *task)
 	if (tpool_state_is_pending(task->state)) {
 		tpool_withdraw(shard, task);
 	} else if (task->state == TPOOL_TASK_RUNNING && tpool_kind(task)->repeat) {
-		/* What gets cancelled is the next occurrence. */
+		/* What gets cancelled is the next occurrence, which must never look pending. */
 		tpool_find_run(shard, task)->owned = false;
-		tpool_accept(shard, task, TPOOL_GENERAL);
+		tpool_count_acceptance(shard, task, TPOOL_GENERAL);
 		task->ticket = TPOOL_NO_TICKET;
 	} else {
 		return false;

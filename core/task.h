@@ -36,14 +36,9 @@ static inline bool tpool_group_closed(const struct tpool_task *task)
 	return task->group && task->group->closed;
 }
 
-/* @task has been claimed for @shard, or is periodic and comes again. */
-static __always_inline void tpool_accept(struct tpool_shard *shard, struct tpool_task *task,
-					 enum tpool_path path)
+static __always_inline void tpool_count_acceptance(struct tpool_shard *shard,
+						   struct tpool_task *task, enum tpool_path path)
 {
-	/* No group counts the state that it was left in, and a plain task gets its next at once. */
-	if (path != TPOOL_PLAIN || IS_ENABLED(CONFIG_PROVE_LOCKING))
-		tpool_move_state(task, task->state, TPOOL_TASK_UNPLACED, TPOOL_PLAIN);
-	task->flags = path == TPOOL_PLAIN || tpool_is_plain(task) ? 0 : TPOOL_TASK_NOT_PLAIN;
 	shard->accepted++;
 	if (path != TPOOL_PLAIN && task->group) {
 		task->group->unfinished++;
@@ -52,6 +47,17 @@ static __always_inline void tpool_accept(struct tpool_shard *shard, struct tpool
 	}
 	if (trace_tpool_submit_enabled())
 		trace_tpool_submit(shard->pool->name, task, tpool_function(task));
+}
+
+/* @task has been claimed for @shard, or is periodic and comes again. */
+static __always_inline void tpool_accept(struct tpool_shard *shard, struct tpool_task *task,
+					 enum tpool_path path)
+{
+	/* No group counts the state that it was left in, and a plain task gets its next at once. */
+	if (path != TPOOL_PLAIN || IS_ENABLED(CONFIG_PROVE_LOCKING))
+		tpool_move_state(task, task->state, TPOOL_TASK_UNPLACED, TPOOL_PLAIN);
+	task->flags = path == TPOOL_PLAIN || tpool_is_plain(task) ? 0 : TPOOL_TASK_NOT_PLAIN;
+	tpool_count_acceptance(shard, task, path);
 }
 
 /* From here on, a flush waits for @task. */
