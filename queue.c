@@ -156,8 +156,8 @@ static noinline void add_to_tree(struct tpool_queue *queue, struct tpool_task *t
 	task->flags |= TPOOL_TASK_IN_TREE;
 }
 
-static __always_inline void push(struct tpool_queue *queue, struct tpool_task *task,
-				 unsigned int index, bool by_priority)
+static __always_inline void add_to_bin(struct tpool_queue *queue, struct tpool_task *task,
+				       unsigned int index, bool by_priority)
 {
 	struct list_head *list = list_for(queue, task, index, by_priority);
 	struct tpool_task *newest = newest_on(list);
@@ -179,12 +179,12 @@ static __always_inline void push(struct tpool_queue *queue, struct tpool_task *t
 /* A task that had to wait for its own run or its group comes late, and gets its turn by ticket. */
 void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
 {
-	push(queue, task, bin_of(task), queue->order == TPOOL_ORDER_PRIORITY);
+	add_to_bin(queue, task, bin_of(task), queue->order == TPOOL_ORDER_PRIORITY);
 }
 
 void tpool_queue_append_by_priority(struct tpool_queue *queue, struct tpool_task *task)
 {
-	push(queue, task, 0, true);
+	add_to_bin(queue, task, 0, true);
 }
 
 void tpool_queue_push_kept(struct tpool_queue *queue, struct tpool_task *task)

@@ -191,6 +191,53 @@ static void kept_task_can_be_removed_and_queued_again(struct kunit *test)
 	expect_turns(test, f, "acb", "cab", "acb");
 }
 
+static void priorities_that_share_a_level_keep_their_order(struct kunit *test)
+{
+	struct fixture *f = queue_of(test, TPOOL_ORDER_PRIORITY, "19109");
+
+	/* With its level empty, the newest 9 gets the list, and the older ones have the tree. */
+	tpool_queue_remove(&f->queue, named(f, 'a'));
+	tpool_queue_remove(&f->queue, named(f, 'c'));
+	push(f, 9, TPOOL_TASK_PLAIN);
+	push(f, 1, TPOOL_TASK_PLAIN);
+	push(f, -7, TPOOL_TASK_PLAIN);
+	KUNIT_EXPECT_EQ(test, victim(f), 'h');
+	KUNIT_EXPECT_STREQ(test, pop_all(f), "befgdh");
+	KUNIT_EXPECT_EQ(test, f->queue.nr_irregular, 0);
+}
+
+static void lasting_task_keeps_its_turn_and_can_be_evicted(struct kunit *test)
+{
+	struct fixture *f = in_each_order(test, "111");
+
+	tpool_queue_mark_lasting(&f->queue, named(f, 'a'));
+	tpool_queue_mark_lasting(&f->queue, named(f, 'c'));
+	KUNIT_EXPECT_EQ(test, victim(f), 'a');
+	expect_turns(test, f, "abc", "cba", "abc");
+}
+
+/* Whichever task is removed in mid-walk, each of the others is visited once. */
+static void walk_survives_any_removal(struct kunit *test)
+{
+	for (char gone = 'a'; gone <= 'h'; gone++) {
+		struct fixture *f = in_each_order(test, "11t919t012");
+		unsigned int visits[MAX_TASKS] = {};
+		struct tpool_task *task;
+
+		keep_first(f);
+		tpool_walk_begin(&f->queue, TPOOL_WALKER_DEBUGFS, TPOOL_WALK_ALL);
+		visits[tpool_walk_next(&f->queue, TPOOL_WALKER_DEBUGFS) - f->tasks]++;
+		tpool_queue_remove(&f->queue, named(f, gone));
+		visits[gone - 'a'] = 1;
+		while ((task = tpool_walk_next(&f->queue, TPOOL_WALKER_DEBUGFS)))
+			visits[task - f->tasks]++;
+		tpool_walk_end(&f->queue, TPOOL_WALKER_DEBUGFS);
+
+		for (int i = 0; i < f->arrivals; i++)
+			KUNIT_EXPECT_EQ_MSG(test, visits[i], 1, "%c, without %c", 'a' + i, gone);
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(fifo_gives_the_oldest_whatever_its_priority),
 	KUNIT_CASE(lifo_gives_the_newest_whatever_its_priority),
@@ -205,6 +252,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(kept_tasks_keep_their_turn, order_gen_params),
 	KUNIT_CASE_PARAM(kept_task_is_not_offered_again, order_gen_params),
 	KUNIT_CASE_PARAM(kept_task_can_be_removed_and_queued_again, order_gen_params),
+	KUNIT_CASE(priorities_that_share_a_level_keep_their_order),
+	KUNIT_CASE_PARAM(lasting_task_keeps_its_turn_and_can_be_evicted, order_gen_params),
+	KUNIT_CASE_PARAM(walk_survives_any_removal, order_gen_params),
 	{}
 };
 
