@@ -94,17 +94,17 @@ client_folders() {
 
 # unpacked PACKAGE: prints a folder with its files, for one that would start a server if installed.
 unpacked() (
-	local dir=$CACHE/unpacked-$1
+	local files=$CACHE/unpacked-$1
 
-	exec 9>"$dir.lock"
+	exec 9>"$files.lock"
 	flock 9
-	if [ ! -e "$dir/ready" ]; then
-		rm -rf "$dir"
-		mkdir "$dir"
-		cd "$dir"
+	if [ ! -e "$files/ready" ]; then
+		rm -rf "$files"
+		mkdir "$files"
+		cd "$files"
 		apt_get -qq update &&
 			apt-get -q -o "APT::Sandbox::User=$(id -un)" download "$1" >&2 &&
 			dpkg -x ./*.deb . && rm ./*.deb && touch ready || exit
 	fi
-	echo "$dir"
+	echo "$files"
 )

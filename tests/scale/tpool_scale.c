@@ -267,9 +267,11 @@ static void drop_queue(struct tpool *pool)
 /* Leaves what it read in /tmp/queue. */
 static void survey_queue(struct tpool *pool)
 {
-	char *argv[] = { "/bin/sh", "-c", "cat /sys/kernel/debug/tpool/scale/queue >/tmp/queue", NULL };
+	static char shell[] = "/bin/sh", option[] = "-c";
+	static char command[] = "cat /sys/kernel/debug/tpool/scale/queue >/tmp/queue";
+	char *argv[] = { shell, option, command, NULL };
 
-	EXPECT(!call_usermodehelper(argv[0], argv, NULL, UMH_WAIT_PROC));
+	EXPECT(!call_usermodehelper(shell, argv, NULL, UMH_WAIT_PROC));
 	drop_queue(pool);
 }
 
