@@ -2,5 +2,5 @@
 
 .PHONY: torture
 
-torture: ## race every call against every other (DURATION=60, SEED=, CPUS=4, KERNEL=debug)
-	@tests/torture/torture '$(KERNEL)' '$(DURATION)' '$(SEED)' '$(CPUS)'
+torture: ## race every call against every other (DURATION=60, SEED=, CPUS=4, DELAYS=y, KERNEL=debug)
+	@tests/torture/torture '$(KERNEL)' '$(DURATION)' '$(SEED)' '$(CPUS)' '$(DELAYS)'

@@ -115,8 +115,10 @@ if [ -e $KCSAN ]; then
 	echo on >$KCSAN
 fi
 log_clear
-load tpool core_size=2 max_size=6 queue_capacity=8 stall_warn_s=1 || fail "tpool does not load"
-load tpool_torture seconds="$DURATION" seed="$SEED" || fail "tpool_torture does not load"
+load tpool core_size=2 max_size=6 queue_capacity=8 stall_warn_s=1 ${PARAMETERS:+"$PARAMETERS"} ||
+	fail "tpool does not load"
+load tpool_torture seconds="$DURATION" seed="$SEED" stall_seconds="${STALL_SECONDS:-60}" ||
+	fail "tpool_torture does not load"
 
 disturb writes rewrite_setting
 disturb reads read_files
