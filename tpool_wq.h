@@ -11,6 +11,7 @@
 #include <linux/cpumask.h>
 #include <linux/device.h>
 #include <linux/jiffies.h>
+#include <linux/math.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/sched/prio.h>
@@ -85,12 +86,13 @@ static inline bool tpool_queue_work_on(int cpu, struct tpool *pool, struct tpool
 
 /*
  * Delayed work is coarse: it is due on a tick, and the longer the delay, the
- * fewer ticks qualify. Keeping to that lets many timers share an interrupt.
+ * fewer ticks qualify. Choosing the tick that the timer wheel would choose lets
+ * a task share an interrupt with other tasks, and with the kernel's timers.
  */
 static inline ktime_t tpool_wq_delay(unsigned long delay)
 {
-	u64 grain = TICK_NSEC, now, due;
-	unsigned long rest;
+	unsigned long now = jiffies, grain = 1, rest;
+	u32 since_tick;
 
 	/* Jiffies wrap, so a delay that is negative as a long lies in the past. */
 	if ((long)delay <= 0)
@@ -100,9 +102,8 @@ static inline ktime_t tpool_wq_delay(unsigned long delay)
 
 	for (rest = delay; rest >= 63; rest /= 8)
 		grain *= 8;
-	now = ktime_get_ns();
-	due = now + (u64)delay * TICK_NSEC;
-	return (div64_u64(due, grain) + 1) * grain - now;
+	div_u64_rem(ktime_get_ns(), TICK_NSEC, &since_tick);
+	return (u64)(round_up(now + delay + 1, grain) - now) * TICK_NSEC - since_tick;
 }
 
 static inline bool tpool_queue_delayed_work(struct tpool *pool, struct tpool_timed_task *t,
