@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0
+// kernels: 6.12 6.12-rt
+// guest: --single --cpus 8 --nodes 2
+/* The cases of shard_hotplug_test.c, with a shard for each of eight CPUs on two nodes. */
+#define REPEATED
+#include "shard_hotplug_test.c"
+
+HARNESS_SUITE(numa_cpu_hotplug, cases);
