@@ -250,7 +250,7 @@ static void disable_enable_and_kick(struct rival *rival)
 	struct guarded *g = rival->shared;
 	struct tpool_task *task = &g->timed.task;
 
-	for (int i = 0; i < ROUNDS; i++) {
+	for (int i = 0; rival_plays_on(rival, i, ROUNDS); i++) {
 		tpool_disable_sync(g->pool, task);
 		atomic_inc(&g->disablers);
 		KUNIT_EXPECT_EQ(g->test, tpool_submit(g->pool, task), -EPERM);

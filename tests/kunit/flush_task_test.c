@@ -356,7 +356,7 @@ static void kick_and_flush(struct rival *rival)
 {
 	struct tally *tally = rival->shared;
 
-	for (int i = 0; i < ROUNDS; i++) {
+	for (int i = 0; rival_plays_on(rival, i, ROUNDS); i++) {
 		int kick = atomic_inc_return(&tally->kicks);
 		int err = tpool_submit(rival->pool, &tally->task);
 

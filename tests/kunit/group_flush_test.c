@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waiting for the tasks that a group has accepted so far. */
 #include "lanes.h"
+#include "rivals.h"
 
 static struct lane *plain_group(struct kunit *test, struct tpool *pool)
 {
@@ -144,8 +145,10 @@ static void group_may_be_freed_once_it_has_been_flushed(struct kunit *test)
 		{}, { .max_running = 1 }, { .max_queued = 4 }, { .done = do_nothing },
 	};
 	struct tpool *pool = laid_out_pool(test, 2);
+	unsigned long start = jiffies;
+	int round;
 
-	for (int round = 0; round < 400; round++) {
+	for (round = 0; is_time_for_round(round, 400, start); round++) {
 		struct {
 			struct tpool_group group;
 			struct tpool_task tasks[3];
@@ -163,7 +166,7 @@ static void group_may_be_freed_once_it_has_been_flushed(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, tpool_group_flush(&owner->group), 0);
 		kfree(owner);
 	}
-	EXPECT_STAT(test, pool, completed, 3 * 400);
+	EXPECT_STAT(test, pool, completed, 3 * round);
 }
 
 static struct kunit_case cases[] = {

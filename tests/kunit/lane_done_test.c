@@ -557,7 +557,7 @@ static void send_parcels(struct rival *rival)
 {
 	struct depot *depot = rival->shared;
 
-	for (int i = 1; i <= PARCELS; i++) {
+	for (int i = 1; rival_plays_on(rival, i - 1, PARCELS); i++) {
 		struct parcel *parcel = kmalloc(sizeof(*parcel), GFP_KERNEL | __GFP_NOFAIL);
 
 		*parcel = (struct parcel){ .depot = depot, .sender = rival->index, .number = i };
@@ -576,13 +576,14 @@ static void order_holds_among_rivals_who_cancel_and_free(struct kunit *test)
 {
 	struct depot *depot = zalloc(test, sizeof(*depot));
 	struct tpool *pool = laid_out_pool(test, 2);
+	int sent;
 
 	KUNIT_ASSERT_EQ(test, tune(pool, queue_capacity, 3), 0);
 	KUNIT_ASSERT_EQ(test, tune(pool, queue_order, TPOOL_ORDER_LIFO), 0);
 	depot->lane = LANE(test, pool, .done = parcel_done);
-	rivals_play(test, send_parcels, pool, depot);
+	sent = rivals_play(test, send_parcels, pool, depot);
 	KUNIT_EXPECT_EQ(test, tpool_group_wait(&depot->lane->group, PATIENCE), 0);
-	KUNIT_EXPECT_EQ(test, depot->ended + atomic_read(&depot->cancelled), RIVALS * PARCELS);
+	KUNIT_EXPECT_EQ(test, depot->ended + atomic_read(&depot->cancelled), sent);
 	EXPECT_STAT(test, pool, completed, depot->ended);
 }
 

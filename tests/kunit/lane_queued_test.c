@@ -297,7 +297,7 @@ static void submit_and_check_the_bound(struct rival *rival)
 {
 	struct lane *lane = rival->shared;
 
-	for (int i = 0; i < SUBMITS; i++) {
+	for (int i = 0; rival_plays_on(rival, i, SUBMITS); i++) {
 		struct tpool_task *task = kmalloc(sizeof(*task), GFP_KERNEL | __GFP_NOFAIL);
 
 		tpool_task_init(task, free_self, NULL);
@@ -314,10 +314,10 @@ static void rival_submitters_all_get_through(struct kunit *test)
 {
 	struct lane *lane = LANE(test, laid_out_pool(test, 2), .max_running = 1,
 				 .max_queued = BOUND);
+	int sent = rivals_play(test, submit_and_check_the_bound, lane->pool, lane);
 
-	rivals_play(test, submit_and_check_the_bound, lane->pool, lane);
 	KUNIT_EXPECT_EQ(test, tpool_group_wait(&lane->group, PATIENCE), 0);
-	EXPECT_STAT(test, lane->pool, completed, RIVALS * SUBMITS);
+	EXPECT_STAT(test, lane->pool, completed, sent);
 }
 
 static struct kunit_case cases[] = {

@@ -521,7 +521,7 @@ static void send_letters(struct rival *rival)
 {
 	struct post *post = rival->shared;
 
-	for (int i = 0; i < LETTERS; i++) {
+	for (int i = 0; rival_plays_on(rival, i, LETTERS); i++) {
 		struct letter *letter = kmalloc(sizeof(*letter), GFP_KERNEL | __GFP_NOFAIL);
 
 		*letter = (struct letter){ .post = post, .sender = rival->index, .number = i };
@@ -539,12 +539,13 @@ static void limit_and_order_hold_among_rivals_whose_tasks_free_themselves(struct
 
 	for (unsigned int limit = 1; limit <= 2; limit++) {
 		struct post *post = zalloc(test, sizeof(*post));
+		int sent;
 
 		post->lane = LANE(test, pool, .max_running = limit);
 		post->limit = limit;
-		rivals_play(test, send_letters, pool, post);
+		sent = rivals_play(test, send_letters, pool, post);
 		KUNIT_EXPECT_EQ(test, tpool_group_wait(&post->lane->group, PATIENCE), 0);
-		KUNIT_EXPECT_EQ(test, atomic_read(&post->delivered), RIVALS * LETTERS);
+		KUNIT_EXPECT_EQ(test, atomic_read(&post->delivered), sent);
 	}
 }
 

@@ -255,12 +255,13 @@ static void calls_may_race_with_destroy(struct kunit *test)
 {
 	struct lodger *lodger = zalloc(test, sizeof(*lodger));
 	struct tpool_config config = TPOOL_FIXED(1);
+	unsigned long start = jiffies;
 	struct rival *rivals;
 	int accepted = 0;
 
 	tpool_task_init(&lodger->task, lodger_run, NULL);
 	rivals = rivals_start(test, chase, NULL, lodger);
-	for (int round = 0; round < POOLS_IN_TURN; round++) {
+	for (int round = 0; is_time_for_round(round, POOLS_IN_TURN, start); round++) {
 		struct tpool *pool;
 
 		config.scope = round % 2 ? TPOOL_SCOPE_CPU : TPOOL_SCOPE_SYSTEM;

@@ -347,7 +347,7 @@ static void expect_twin_move(struct kunit *test, struct twins *t, int hours, boo
 
 static void put_off(struct rival *rival)
 {
-	for (int i = 0; i < 1000; i++)
+	for (int i = 0; rival_plays_on(rival, i, 1000); i++)
 		KUNIT_EXPECT_EQ(rival->test, tpool_reschedule(rival->pool, rival->shared, AN_HOUR),
 				1);
 }

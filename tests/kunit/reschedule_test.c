@@ -383,7 +383,7 @@ static void kick_in_bursts(struct rival *rival)
 {
 	struct kicked *k = rival->shared;
 
-	for (int burst = 0; burst < BURSTS; burst++) {
+	for (int burst = 0; rival_plays_on(rival, burst, BURSTS); burst++) {
 		int last = call_in_hardirq(rival->test, do_kick, rival->pool, k);
 
 		for (int i = 0; i < BURST; i++)

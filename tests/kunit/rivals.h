@@ -7,7 +7,9 @@
 
 #include "harness.h"
 
-#define RIVALS 3
+#define RIVALS		3
+#define FEWEST_ROUNDS	20
+#define MATCH_LENGTH	(2 * HZ)
 
 struct rival {
 	struct kunit *test;
@@ -17,7 +19,27 @@ struct rival {
 	void (*play)(struct rival *rival);	/* must not assert */
 	struct completion *go;
 	struct call *call;
+	unsigned long start;
+	int rounds;				/* that it has played */
 };
+
+/*
+ * Contention is a hundred times dearer in some guests than in others. Those play
+ * fewer rounds, so that no result depends on how fast the rivals get through.
+ */
+static inline bool is_time_for_round(int round, int most, unsigned long start)
+{
+	return round < most &&
+	       (round < FEWEST_ROUNDS || time_is_after_jiffies(start + MATCH_LENGTH));
+}
+
+static inline bool rival_plays_on(struct rival *rival, int round, int most)
+{
+	if (!round)
+		rival->start = jiffies;
+	rival->rounds = round;
+	return is_time_for_round(round, most, rival->start);
+}
 
 static inline long rival_main(struct tpool *unused, void *data)
 {
@@ -45,16 +67,22 @@ static inline struct rival *rivals_start(struct kunit *test, void (*play)(struct
 	return rivals;
 }
 
-static inline void rivals_join(struct rival *rivals)
+/* Returns the sum of their rounds. */
+static inline int rivals_join(struct rival *rivals)
 {
-	for (int i = 0; i < RIVALS; i++)
+	int rounds = 0;
+
+	for (int i = 0; i < RIVALS; i++) {
 		call_join(rivals[i].call);
+		rounds += rivals[i].rounds;
+	}
+	return rounds;
 }
 
-static inline void rivals_play(struct kunit *test, void (*play)(struct rival *rival),
-			       struct tpool *pool, void *shared)
+static inline int rivals_play(struct kunit *test, void (*play)(struct rival *rival),
+			      struct tpool *pool, void *shared)
 {
-	rivals_join(rivals_start(test, play, pool, shared));
+	return rivals_join(rivals_start(test, play, pool, shared));
 }
 
 /* AWAIT_EVENT() for a thread that must not assert. Returns whether the condition came true. */

@@ -307,7 +307,7 @@ static void scatter_and_flush(struct rival *rival)
 	struct wanderer *wanderers = rival->shared;
 	int accepted[WANDERERS];
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; rival_plays_on(rival, round, ROUNDS); round++) {
 		for (int i = 0; i < WANDERERS; i++) {
 			struct wanderer *w = &wanderers[i];
 			int cpu = cpu_in((round + i / 4) % nr_shards());

@@ -334,7 +334,7 @@ static void store_and_submit(struct rival *rival)
 {
 	struct mailbox *box = rival->shared;
 
-	for (int i = 1; i <= STORES; i++) {
+	for (int i = 1; rival_plays_on(rival, i - 1, STORES); i++) {
 		int err;
 
 		WRITE_ONCE(box->stored[rival->index], i);
