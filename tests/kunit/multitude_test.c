@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// slow: debug
+// kernels: 6.12 um-debug 6.1 6.12-rt
 /* 10,000 groups and 100,000 timed tasks on one pool. multitude_cost_test.c has their cost. */
 #include "multitude.h"
 
