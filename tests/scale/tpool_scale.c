@@ -267,11 +267,14 @@ static void drop_queue(struct tpool *pool)
 /* Leaves what it read in /tmp/queue. */
 static void survey_queue(struct tpool *pool)
 {
-	static char shell[] = "/bin/sh", option[] = "-c";
-	static char command[] = "cat /sys/kernel/debug/tpool/scale/queue >/tmp/queue";
-	char *argv[] = { shell, option, command, NULL };
+	static const char command[] =
+		"/bin/dd if=/sys/kernel/debug/tpool/scale/queue of=/tmp/queue status=none";
+	char **argv = argv_split(GFP_KERNEL, command, NULL);
 
-	EXPECT(!call_usermodehelper(shell, argv, NULL, UMH_WAIT_PROC));
+	if (EXPECT(argv)) {
+		EXPECT(!call_usermodehelper(argv[0], argv, NULL, UMH_WAIT_PROC));
+		argv_free(argv);
+	}
 	drop_queue(pool);
 }
 
