@@ -4,7 +4,7 @@ obj-m := tpool.o
 tpool-y := tpool-core.o exports.o policy.o queue.o
 tpool-y += $(addprefix core/, \
 	admit.o blocked.o cancel.o context.o deadlock.o debug.o drop.o end.o flush.o \
-	flush_part.o inline_run.o lane.o latency.o ledger.o lock.o ready.o run.o \
+	flush_part.o give_way.o inline_run.o lane.o latency.o ledger.o lock.o ready.o run.o \
 	saturation.o shard.o share.o sleep.o state.o submit.o suspend.o task.o \
 	task_wait.o trace.o wait.o)
 tpool-y += $(addprefix threads/, \

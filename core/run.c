@@ -8,24 +8,12 @@
 #include "core/blocked.h"
 #include "core/drop.h"
 #include "core/end.h"
+#include "core/give_way.h"
 #include "core/invoke.h"
 #include "core/lock.h"
 
-#define GIVE_WAY_SPINS	64
-
 /* A submit of a task that has run before looks at each of them. */
 #define MAX_STREAKS	4
-
-/*
- * Spinlocks are fair, so two busy CPUs would take strict turns, and pass the
- * shard's cache lines to and fro for every task. If one holds back for a moment,
- * the other gets several turns in a row, and both finish sooner.
- */
-static noinline void give_way(void)
-{
-	for (int i = 0; i < GIVE_WAY_SPINS; i++)
-		cpu_relax();
-}
 
 /* As tpool_start(), for the call of its group's done. */
 static tpool_run_fn start_done(struct tpool_call *call, struct tpool_task *task)
@@ -109,7 +97,7 @@ static __always_inline void run_on_worker(struct tpool_shard *shard, struct tpoo
 		shard->pool->services->clean(worker);
 
 	if (unlikely(raw_spin_is_locked(&shard->lock)))
-		give_way();
+		tpool_worker_gives_way(worker);
 	raw_spin_lock_irq(&shard->lock);
 	if (path != TPOOL_PLAIN)
 		tpool_widen_if_coupled(shard);

@@ -86,6 +86,7 @@ struct tpool_shard {
 	unsigned int nr_ties;		/* its tasks, calls and submitters that concern others */
 	bool coupled;			/* PL: the pool has couplers */
 	bool observed;			/* PL: the pool has observers */
+	u64 stole_at;			/* by local_clock() */
 	struct tpool_shard *substitute;	/* PL: takes its tasks, as it has no CPU; else NULL */
 
 	struct timer_list watch_timer;

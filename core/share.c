@@ -8,8 +8,13 @@
 
 #include "core/share.h"
 
+#include <linux/sched/clock.h>
+
 #include "core/blocked.h"
 #include "core/lock.h"
+
+/* A theft holds up its victim for longer than the shortest tasks take to run. */
+#define STEAL_PERIOD_NS 10000
 
 /* The member that is nearest to @near, which may be that itself. */
 static struct tpool_shard *member(struct tpool_shard_set *set, struct tpool_shard *near)
@@ -38,16 +43,26 @@ static bool may_match(struct tpool *pool)
 	return atomic_read(&pool->idle.count) > 0 && atomic_read(&pool->backlogged.count) > 0;
 }
 
-static void match(struct tpool_shard *from, struct tpool_shard *to)
+/* Moves one task. As far as @spare goes, and the capacity of @to, it is half the backlog. */
+static void hand_over(struct tpool_shard *from, struct tpool_shard *to, unsigned int *spare)
+{
+	unsigned int more = min((tpool_shard_backlog(from) - 1) / 2, *spare);
+
+	tpool_transfer(from, to, tpool_queue_first(&from->queue));
+	for (; more && tpool_nr_queued(to) < to->pool->config.queue_capacity; more--, --*spare)
+		tpool_transfer(from, to, tpool_queue_first(&from->queue));
+	to->stole_at = local_clock();
+	tpool_fill_room(from, NULL);
+}
+
+static void match(struct tpool_shard *from, struct tpool_shard *to, unsigned int *spare)
 {
 	struct tpool *pool = from->pool;
 	bool reached_from = tpool_reach(from);
 	bool reached_to = tpool_reach(to);
 
-	if (tpool_shard_backlog(from) && tpool_has_nothing_to_do(to)) {
-		tpool_transfer(from, to, tpool_queue_first(&from->queue));
-		tpool_fill_room(from, NULL);
-	}
+	if (tpool_shard_backlog(from) && tpool_has_nothing_to_do(to))
+		hand_over(from, to, spare);
 	if (!tpool_shard_backlog(from))
 		leave(&pool->backlogged, from);
 	if (!tpool_has_nothing_to_do(to))
@@ -59,6 +74,7 @@ static void match(struct tpool_shard *from, struct tpool_shard *to)
 static void share(struct tpool_shard *shard)
 {
 	struct tpool *pool = shard->pool;
+	unsigned int spare = TPOOL_BATCH - 1;
 	struct tpool_shard *from, *to;
 
 	tpool_assert_pool_locked(pool);
@@ -71,12 +87,12 @@ static void share(struct tpool_shard *shard)
 		to = member(&pool->idle, shard);
 		if (!from || !to)
 			return;
-		match(from, to);
+		match(from, to, &spare);
 	}
 }
 
-/* For a shard with siblings. May let go of its lock, and may return with the pool's. */
-void tpool_seek_work(struct tpool_shard *shard)
+/* May let go of the lock of @shard, and may return with the pool's. */
+static void seek_work(struct tpool_shard *shard)
 {
 	if (tpool_advertise(shard))
 		tpool_widen(shard);
@@ -84,15 +100,52 @@ void tpool_seek_work(struct tpool_shard *shard)
 		share(shard);
 }
 
-/* @shard is about to be unlocked. */
-void tpool_leave_siblings(struct tpool_shard *shard)
+/* Likewise. */
+static void report_flush_part(struct tpool_shard *shard)
 {
 	if (unlikely(tpool_flush_part_is_over(shard))) {
 		tpool_widen(shard);
 		if (tpool_flush_part_is_over(shard))
 			tpool_end_flush_part(shard);
 	}
-	tpool_seek_work(shard);
+}
+
+static bool would_steal_too_soon(struct tpool *pool, u64 stole_at)
+{
+	return atomic_read(&pool->backlogged.count) && local_clock() - stole_at < STEAL_PERIOD_NS;
+}
+
+/* Unlocks an idle shard without telling its siblings, until it may steal again. */
+static void wait_to_steal(struct tpool_shard *shard)
+	__must_hold(&shard->lock)
+{
+	u64 stole_at = shard->stole_at;
+
+	report_flush_part(shard);
+	if (shard->pool_locked)
+		tpool_drop_pool_lock(shard);
+	raw_spin_unlock_irq(&shard->lock);
+	while (would_steal_too_soon(shard->pool, stole_at) && !need_resched() &&
+	       !data_race(tpool_nr_ready(shard)))
+		cpu_relax();
+	tpool_lock_irq(shard);
+}
+
+/* For a worker that has no task. May let go of the lock, and may return with the pool's. */
+void tpool_steal(struct tpool_shard *shard)
+{
+	/* With the pool's lock, it may have advertised others, and has to match them now. */
+	if (!shard->pool_locked && tpool_has_nothing_to_do(shard) &&
+	    would_steal_too_soon(shard->pool, shard->stole_at))
+		wait_to_steal(shard);
+	seek_work(shard);
+}
+
+/* @shard is about to be unlocked. */
+void tpool_leave_siblings(struct tpool_shard *shard)
+{
+	report_flush_part(shard);
+	seek_work(shard);
 	if (shard->pool_locked)
 		tpool_drop_pool_lock(shard);
 }

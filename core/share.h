@@ -5,7 +5,7 @@
 
 #include "core/shard.h"
 
-void tpool_seek_work(struct tpool_shard *shard);
+void tpool_steal(struct tpool_shard *shard);
 bool tpool_evacuate_some(struct tpool_shard *shard);
 
 #endif /* _TPOOL_SHARE_H */

@@ -32,6 +32,8 @@ struct tpool_worker {
 	struct task_struct *thread;	/* I: we hold a reference */
 	struct tpool_clean_thread clean;	/* T */
 	void *data;			/* T */
+	u64 gave_way_until;		/* T: by local_clock() */
+	unsigned int gave_way_ns;	/* T */
 	bool in_inline_run;		/* T */
 	bool has_left;			/* T: only its thread remains */
 	enum tpool_worker_state state;	/* L: read without it when polling */

@@ -97,7 +97,7 @@ static void work_while_possible(struct tpool_shard *shard, struct tpool_worker *
 			continue;
 		}
 		if (shard->steals)
-			tpool_seek_work(shard);
+			tpool_steal(shard);
 		if (!tpool_has_task(shard))
 			return;
 	}

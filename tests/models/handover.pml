@@ -114,7 +114,7 @@ inline match(matcher, giver, taker)
 	unreach(other(matcher))
 }
 
-/* tpool_unlock_irq(), with tpool_seek_work() and share() */
+/* tpool_unlock_irq(), with seek_work() and share() */
 inline unlock_shard(held)
 {
 	advertise(held);
