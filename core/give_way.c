@@ -12,6 +12,7 @@
 /* About what it costs to move the lines there and back between distant cores. */
 #define LEAST_NS	1000U
 #define MOST_NS		8000U
+#define SUBMITTER_NS	4000
 
 /* A worker that finds the lock taken again within this has short tasks. */
 #define SOON_NS		3000
@@ -46,4 +47,11 @@ void tpool_worker_gives_way(struct tpool_worker *worker)
 			   LEAST_NS + queue_ns(worker->shard));
 	worker->gave_way_ns = ns;
 	worker->gave_way_until = spin_for(ns);
+}
+
+/* Only if its task would have to wait for longer than that anyway. */
+void tpool_submitter_gives_way(struct tpool_shard *shard)
+{
+	if (queue_ns(shard) > SUBMITTER_NS)
+		spin_for(SUBMITTER_NS);
 }

@@ -6,5 +6,6 @@
 #include "core/worker.h"
 
 void tpool_worker_gives_way(struct tpool_worker *worker);
+void tpool_submitter_gives_way(struct tpool_shard *shard);
 
 #endif /* _TPOOL_GIVE_WAY_H */

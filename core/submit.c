@@ -3,6 +3,7 @@
 
 #include "core/debug.h"
 #include "core/lane.h"
+#include "core/give_way.h"
 #include "core/lock.h"
 #include "core/saturation.h"
 
@@ -123,6 +124,8 @@ static noinline int submit_plain(struct tpool_shard *shard, struct tpool_task *t
 {
 	unsigned long irq_flags;
 
+	if (unlikely(raw_spin_is_locked(&shard->lock)) && !(flags & TPOOL_SUBMIT_ATOMIC))
+		tpool_submitter_gives_way(shard);
 	raw_spin_lock_irqsave(&shard->lock, irq_flags);
 	if (unlikely(!tpool_sure_room(shard) || !offer(shard, task, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
 		return submit_plain_locked(shard, task, flags, irq_flags);
