@@ -242,6 +242,84 @@ static int delay(unsigned int unused)
 	return 0;
 }
 
+static DECLARE_COMPLETION(kworkers_freed);
+
+static void keep_kworker(struct work_struct *work)
+{
+	wait_for_completion_state(&kworkers_freed, TASK_IDLE);
+}
+
+static void free_kworkers(struct timer_list *unused)
+{
+	complete_all(&kworkers_freed);
+}
+
+static DEFINE_TIMER(give_up, free_kworkers);
+
+/* More for each CPU than it has idle kworkers. With allocations failing, there are no others. */
+static struct work_struct keepers[2 * 4 * 32];
+
+static void take_every_kworker(void)
+{
+	for (int i = 0; i < ARRAY_SIZE(keepers); i++) {
+		INIT_WORK(&keepers[i], keep_kworker);
+		queue_work_on(i / 2 % num_online_cpus(), i % 2 ? system_wq : system_unbound_wq,
+			      &keepers[i]);
+	}
+	mod_timer(&give_up, jiffies + PATIENCE);
+}
+
+static atomic_t endings;
+
+static void count_drop(struct tpool_task *task, enum tpool_drop_reason why)
+{
+	atomic_inc(&endings);
+}
+
+static void count_termination(struct tpool *pool)
+{
+	atomic_inc(&endings);
+}
+
+/* The pool has a worker, another that cannot be made, a drop to deliver and a timed task. */
+static int destroy_without_kworkers(unsigned int unused)
+{
+	static const struct tpool_ops ops = { .terminated = count_termination };
+	struct tpool_config config = {
+		.max_size = 2,
+		.policy = TPOOL_POLICY_DISCARD,
+		.flags = TPOOL_MEM_RECLAIM,
+		.ops = &ops,
+	};
+	struct tpool *pool = tpool_create(&config, "starved");
+	struct tpool_timed_task timed;
+
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+	tpool_timed_task_init(&timed, announce, count_drop);
+
+	fail_every_allocation(true);
+	take_every_kworker();
+	EXPECT(!tpool_schedule(pool, &timed, KTIME_MAX));
+	for (int i = 0; i < ARRAY_SIZE(tasks); i++) {
+		tpool_task_init(&tasks[i].task, count_run, count_drop);
+		EXPECT(!tpool_submit_atomic(pool, &tasks[i].task));
+	}
+	EXPECT(!tpool_flush(pool));
+	tpool_destroy(pool);
+	EXPECT(timer_delete_sync(&give_up));
+	EXPECT(work_pending(&keepers[ARRAY_SIZE(keepers) - 2]));
+	free_kworkers(NULL);
+	fail_every_allocation(false);
+
+	for (int i = 0; i < ARRAY_SIZE(keepers); i++)
+		flush_work(&keepers[i]);
+	for (int i = 0; i < ARRAY_SIZE(tasks); i++)
+		atomic_add(atomic_read(&tasks[i].runs), &endings);
+	EXPECT(atomic_read(&endings) == ARRAY_SIZE(tasks) + 2);
+	return 0;
+}
+
 static struct scenario scenarios[] = {
 	SCENARIO(create),
 	SCENARIO(reconfigure),
@@ -249,6 +327,7 @@ static struct scenario scenarios[] = {
 	SCENARIO(spawn_starved),
 	SCENARIO(reclaim),
 	SCENARIO(delay),
+	SCENARIO(destroy_without_kworkers),
 	{}
 };
 
