@@ -129,6 +129,16 @@ static inline void probe_release(struct probe *probe)
 #define AWAIT_RUN(test, probe)		AWAIT_EVENT(test, runs_of(probe))
 #define AWAIT_DROP(test, probe)		AWAIT_EVENT(test, drops_of(probe))
 
+/* Whether a probe that was released has gone on to sleep in a call to tpool, or has ended. */
+static inline bool probe_waits_or_ran(struct probe *probe)
+{
+	unsigned int state = READ_ONCE(probe->thread->__state);
+
+	/* It was held in TASK_IDLE. */
+	return runs_of(probe) || ((state == TASK_INTERRUPTIBLE || state == TASK_UNINTERRUPTIBLE) &&
+				  !READ_ONCE(probe->thread->on_rq));
+}
+
 static inline const char *fate_of(struct probe *probe)
 {
 	static const char * const dropped[] = {

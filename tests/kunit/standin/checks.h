@@ -21,7 +21,7 @@ static inline __printf(5, 6) void standin_fail(struct kunit *test, bool fatal, c
 	((holds) ? (void)0 : standin_fail(test, fatal, __FILE__, __LINE__, __VA_ARGS__))
 
 #define standin_true(test, fatal, holds, fmt, ...)					\
-	standin_check(test, fatal, holds, "%s " fmt, #holds, ##__VA_ARGS__)
+	standin_check(test, fatal, holds, "not so; " fmt, ##__VA_ARGS__)
 
 #define standin_EQ(a, b)	((a) == (b))
 #define standin_NE(a, b)	((a) != (b))
@@ -35,14 +35,14 @@ static inline __printf(5, 6) void standin_fail(struct kunit *test, bool fatal, c
 	const typeof(b) __b = (b);							\
 											\
 	standin_check(test, fatal, standin_##relation(__a, __b),			\
-		      "%s (%ld) " #relation " %s (%ld) " fmt, #a, (long)__a, #b, (long)__b,	\
+		      "%ld is not " #relation " %ld; " fmt, (long)__a, (long)__b,	\
 		      ##__VA_ARGS__);							\
 })
 
 #define standin_same_text(test, fatal, a, b, fmt, ...) ({				\
 	const char *__a = (a), *__b = (b);						\
 											\
-	standin_check(test, fatal, !strcmp(__a, __b), "%s is '%s', not '%s' " fmt, #a,	\
+	standin_check(test, fatal, !strcmp(__a, __b), "'%s' is not '%s'; " fmt,		\
 		      __a, __b, ##__VA_ARGS__);						\
 })
 
