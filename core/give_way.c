@@ -32,9 +32,9 @@ static u64 spin_for(unsigned int ns)
 	return now;
 }
 
-/* Only a hint, so it takes no lock. */
 static u64 queue_ns(struct tpool_shard *shard)
 {
+	/* Only a hint, so it takes no lock. */
 	return (u64)data_race(shard->queue.length) * TASK_NS;
 }
 

@@ -125,8 +125,9 @@ static void wait_to_steal(struct tpool_shard *shard)
 	if (shard->pool_locked)
 		tpool_drop_pool_lock(shard);
 	raw_spin_unlock_irq(&shard->lock);
-	while (would_steal_too_soon(shard->pool, stole_at) && !need_resched() &&
-	       !data_race(tpool_nr_ready(shard)))
+	/* A task that this misses waits for the rest of the period. */
+	while (!data_race(tpool_nr_ready(shard)) && !need_resched() &&
+	       would_steal_too_soon(shard->pool, stole_at))
 		cpu_relax();
 	tpool_lock_irq(shard);
 }

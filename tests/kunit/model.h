@@ -13,6 +13,7 @@
 
 #define MODEL_TASKS	16
 #define MODEL_SHARDS	2
+#define MODEL_THEFT	16U
 #define MODEL_LANES	2
 
 enum model_state {
@@ -289,6 +290,18 @@ static inline void model_staff(struct model *m, struct model_shard *s, unsigned 
 	}
 }
 
+/* An idle shard takes half of the tasks that wait for a worker, as far as it has room. */
+static inline void model_steal(struct model *m, struct model_shard *s, struct model_shard *thief)
+{
+	unsigned int ready = model_count(m, each->shard == s && model_is_ready(m, each));
+	unsigned int left = min(DIV_ROUND_UP(ready, 2), MODEL_THEFT);
+
+	do {
+		model_next(m, s)->shard = thief;
+		model_staff(m, thief, model_eager_size(m));
+	} while (--left && model_queued(m, thief) < m->config.queue_capacity);
+}
+
 static inline void model_rebalance(struct model *m)
 {
 	struct model_shard *s, *thief;
@@ -299,14 +312,9 @@ static inline void model_rebalance(struct model *m)
 		return;
 
 	model_for_each_shard(thief, m) {
-		model_for_each_shard(s, m) {
-			struct model_task *t = model_next(m, s);
-
-			if (t && !model_active(m, thief)) {
-				t->shard = thief;
-				model_staff(m, thief, model_eager_size(m));
-			}
-		}
+		model_for_each_shard(s, m)
+			if (model_next(m, s) && !model_active(m, thief))
+				model_steal(m, s, thief);
 	}
 }
 
