@@ -2,9 +2,11 @@
 # shellcheck shell=sh
 #
 # Workers keep out of isolated CPUs and cpuset partitions, and one that its own
-# pool starves holds nobody up. CPUs 0 to 2 are for housekeeping.
+# pool starves holds nobody up. CPUs 0 to 2 are for housekeeping. RCU's threads
+# outrank the spinning task, or on PREEMPT_RT it would stop hotplug by itself.
 #
 # guest: --single --cpus 5 --append nohz_full=3 --append isolcpus=4
+# guest: --append rcutree.kthread_prio=2
 # not-on: um um-debug
 # modules: tests/faults/tpool_placed
 # files: tests/faults/scenario.sh
