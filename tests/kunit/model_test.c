@@ -294,8 +294,12 @@ static void submit_task(struct trial *trial, struct model_task *t)
 
 static void step_submit(struct trial *trial)
 {
-	struct model_task *t = any_task(trial);
+	struct model_task *t = any_task(trial), *other;
 
+	/* A submit during a done has rules of its own, and would be rare. */
+	model_for_each_task(other, &trial->model)
+		if (other->call == MODEL_DONE && !model_is_busy(other) && below(trial, 2))
+			t = other;
 	if (!model_is_busy(t)) {
 		t->priority = below(trial, 4) - 1;
 		tpool_task_set_priority(&twin(trial, t)->task, t->priority);
