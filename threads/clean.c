@@ -18,7 +18,7 @@ static void note_priority(struct tpool_clean_thread *clean)
 	clean->policy = data_race(current->policy);
 }
 
-void tpool_note_cpus(struct tpool_member *member)
+static void note_cpus(struct tpool_member *member)
 {
 	struct tpool_clean_thread *clean = &member->worker.clean;
 
@@ -28,7 +28,7 @@ void tpool_note_cpus(struct tpool_member *member)
 		clean->cpus = ~clean->cpus;
 }
 
-/* After worker_start, and with the CPUs noted before it. */
+/* After worker_start, and with the CPUs taken before it. */
 void tpool_note_clean_thread(struct tpool_member *member)
 {
 	struct tpool_clean_thread *clean = &member->worker.clean;
@@ -45,7 +45,7 @@ void tpool_note_clean_thread(struct tpool_member *member)
 	}));
 	member->has_own_cpus = member->worker.shard->pool->ops.worker_start &&
 			       !cpumask_equal(member->cpus, &current->cpus_mask);
-	tpool_note_cpus(member);
+	note_cpus(member);
 }
 
 static void report(struct tpool_worker *worker, enum tpool_residue residue)
@@ -108,17 +108,23 @@ static bool cpuset_did_it(void)
 	return same;
 }
 
+/* True if the pool's CPUs had changed, or are all offline. */
+bool tpool_take_cpus(struct tpool_member *member)
+{
+	bool changed = fetch_cpus(member, true);
+
+	do {
+		changed |= !!set_cpus_allowed_ptr(current, member->cpus);
+		note_cpus(member);
+	} while (fetch_cpus(member, false));
+	return changed;
+}
+
 static void restore_cpus(struct tpool_member *member)
 {
 	bool blameless = cpuset_did_it();
 
-	blameless |= fetch_cpus(member, true);
-	do {
-		/* With all of them offline, it was the scheduler. */
-		blameless |= !!set_cpus_allowed_ptr(current, member->cpus);
-		tpool_note_cpus(member);
-	} while (fetch_cpus(member, false));
-	if (!blameless)
+	if (!tpool_take_cpus(member) && !blameless)
 		report(&member->worker, TPOOL_LEFT_CPUS);
 }
 

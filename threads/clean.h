@@ -5,7 +5,7 @@
 
 #include "threads/crew.h"
 
-void tpool_note_cpus(struct tpool_member *member);
+bool tpool_take_cpus(struct tpool_member *member);
 void tpool_note_clean_thread(struct tpool_member *member);
 void tpool_clean_thread(struct tpool_worker *worker);
 

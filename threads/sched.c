@@ -119,7 +119,6 @@ void tpool_apply_cpus(struct tpool_crew *crew, const struct cpumask *cpus)
 	apply_to_members(crew, set_cpus);
 }
 
-/* Its thread has begun, since a mask that is set before then can be lost. */
 void tpool_attach(struct tpool_member *member)
 {
 	struct tpool_shard *shard = member->worker.shard;

@@ -132,7 +132,8 @@ static void free_member(struct tpool_member *member)
 	kfree(member);
 }
 
-static int create_thread(struct tpool_shard *shard)
+/* If @awaited, it is to be on its CPUs by the time that this returns. */
+static int create_thread(struct tpool_shard *shard, bool awaited)
 {
 	struct tpool *pool = shard->pool;
 	struct tpool_member *member;
@@ -161,10 +162,15 @@ static int create_thread(struct tpool_shard *shard)
 	}
 	member->worker.thread = get_task_struct(thread);
 	member->worker.call.thread = thread;
-	wake_up_process(thread);
-	wait_for_completion(&member->running);
+	/* A mask that is set before the thread has begun can be lost, until it takes it again. */
+	if (awaited) {
+		wake_up_process(thread);
+		wait_for_completion(&member->running);
+	}
 	tpool_attach(member);
 	complete(&member->placed);
+	if (!awaited)
+		wake_up_process(thread);
 	return 0;
 }
 
@@ -196,12 +202,14 @@ void tpool_spawn_work(struct work_struct *work)
 
 	tpool_lock_irq(shard);
 	while (may_create(shard)) {
+		bool awaited = !list_empty(&crew->starters);
+
 		crew->nr_starting++;
 		crew->nr_present++;
 		crew->nr_unjoined++;
 		tpool_unlock_irq(shard);
 
-		err = create_thread(shard);
+		err = create_thread(shard, awaited);
 		if (err)
 			tpool_complain(pool->name, "kthread", "creation failed with error %d", err);
 

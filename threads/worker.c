@@ -125,7 +125,7 @@ void tpool_live(struct tpool_worker *worker)
 	complete(&member->running);
 	wait_for_completion(&member->placed);
 
-	tpool_note_cpus(member);
+	tpool_take_cpus(member);
 	if (pool->ops.worker_start)
 		err = pool->ops.worker_start(pool, &worker->data);
 	if (err)
