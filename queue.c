@@ -303,6 +303,8 @@ struct tpool_task *tpool_queue_victim(struct tpool_queue *queue)
 {
 	struct tpool_task *victim = NULL;
 
+	if (!queue->nr_irregular)
+		return oldest_on(&queue->bins[0].list);
 	for (int i = 0; i < bin_index(TPOOL_BIN_PROTECTED, false); i++)
 		victim = tpool_better_victim(victim, bin_victim(&queue->bins[i], queue->order),
 					     queue->order);

@@ -24,7 +24,8 @@ static __always_inline tpool_run_fn tpool_start(struct tpool_call *call,
 	if (path == TPOOL_GENERAL && unlikely(task->flags & TPOOL_TASK_SAMPLED)) {
 		task->flags &= ~TPOOL_TASK_SAMPLED;
 		call->sampled = true;
-		call->sample.queued = tpool_queued_at(task);
+		call->sample.waited = (u32)jiffies - task->since;
+		call->sample.queued = task->sampled_us;
 	}
 	if (group) {
 		call->group = group;

@@ -4,7 +4,6 @@
 #include "core/latency.h"
 
 #include <linux/hash.h>
-#include <linux/jiffies.h>
 
 #include "queue.h"
 
@@ -17,14 +16,13 @@ u64 tpool_sample_task(struct tpool_task *task)
 	return task->ticket + 1 + hash_64(task->ticket, 32) % (2 * TPOOL_SAMPLE_PERIOD - 1);
 }
 
-/* A task has room for the low bits of the time only. Its age in jiffies gives the rest. */
-u32 tpool_queued_at(const struct tpool_task *task)
+/* The jiffies say roughly how long it was, and the low bits exactly. */
+static u32 wait_us(const struct tpool_sample *sample)
 {
-	u32 now = tpool_now_us();
-	u32 roughly = now - (u32)((u32)jiffies - task->since) * (u32)(USEC_PER_SEC / HZ);
-	u32 queued = roughly + (s16)(task->sampled_us - roughly);
+	u32 roughly = sample->waited * (u32)(USEC_PER_SEC / HZ);
+	s16 error = sample->started - sample->queued - roughly;
 
-	return (s32)(now - queued) < 0 ? now : queued;
+	return max_t(s64, (s64)roughly + error, 0);
 }
 
 static void record(struct tpool_histogram *histogram, u32 us)
@@ -35,6 +33,6 @@ static void record(struct tpool_histogram *histogram, u32 us)
 
 void tpool_record_sample(struct tpool_latency *latency, const struct tpool_sample *sample)
 {
-	record(&latency->wait, sample->started - sample->queued);
+	record(&latency->wait, wait_us(sample));
 	record(&latency->run, sample->ended - sample->started);
 }

@@ -21,13 +21,13 @@ struct tpool_latency {
 
 /* In microseconds, which wrap after 71 minutes. That only shortens a sample that long. */
 struct tpool_sample {
-	u32 queued;
+	u32 waited;		/* in jiffies */
+	u16 queued;		/* the low bits, which are all that a task has room for */
 	u32 started;
 	u32 ended;
 };
 
 u64 tpool_sample_task(struct tpool_task *task);
-u32 tpool_queued_at(const struct tpool_task *task);
 void tpool_record_sample(struct tpool_latency *latency, const struct tpool_sample *sample);
 
 static inline u32 tpool_now_us(void)

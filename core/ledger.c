@@ -54,16 +54,17 @@ static void erase(struct tpool_ledger *ledger, struct tpool_mark *mark)
 	ledger->cutoff = mark ? mark->cutoff : 0;
 }
 
-void __tpool_ledger_end(struct tpool_ledger *ledger, u64 ticket)
+/* The mark that counts @ticket, which is below the ledger's cutoff. */
+struct tpool_mark *tpool_ledger_find(struct tpool_ledger *ledger, u64 ticket)
 {
-	struct tpool_mark *mark, *previous;
+	return to_mark(rb_find_first(&ticket, &ledger->marks.rb_root, compare_ticket));
+}
 
-	mark = to_mark(rb_find_first(&ticket, &ledger->marks.rb_root, compare_ticket));
-	ledger->covered--;
-	if (--mark->remaining)
-		return;
+/* The tasks of @mark have all ended. */
+void tpool_ledger_close(struct tpool_ledger *ledger, struct tpool_mark *mark)
+{
+	struct tpool_mark *previous = to_mark(rb_prev(&mark->node));
 
-	previous = to_mark(rb_prev(&mark->node));
 	erase(ledger, mark);
 	if (previous)
 		list_splice_tail(&mark->flushers, &previous->flushers);

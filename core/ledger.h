@@ -25,7 +25,16 @@ void tpool_ledger_add(struct tpool_ledger *ledger, struct tpool_flusher *flusher
 		      unsigned int outstanding);
 void tpool_ledger_abandon(struct tpool_ledger *ledger, struct tpool_flusher *flusher);
 void tpool_ledger_extend_first(struct tpool_ledger *ledger);
-void __tpool_ledger_end(struct tpool_ledger *ledger, u64 ticket);
+struct tpool_mark *tpool_ledger_find(struct tpool_ledger *ledger, u64 ticket);
+void tpool_ledger_close(struct tpool_ledger *ledger, struct tpool_mark *mark);
+
+static __always_inline void tpool_ledger_count_off(struct tpool_ledger *ledger,
+						   struct tpool_mark *mark)
+{
+	ledger->covered--;
+	if (unlikely(!--mark->remaining))
+		tpool_ledger_close(ledger, mark);
+}
 
 /* The task with @ticket has ended. */
 static __always_inline void tpool_ledger_end(struct tpool_ledger *ledger, u64 ticket)
@@ -35,12 +44,10 @@ static __always_inline void tpool_ledger_end(struct tpool_ledger *ledger, u64 ti
 
 	if (!first)
 		return;
-	if (likely(ticket < first->cutoff && first->remaining > 1)) {
-		first->remaining--;
-		ledger->covered--;
-	} else if (ticket < ledger->cutoff) {
-		__tpool_ledger_end(ledger, ticket);
-	}
+	if (likely(ticket < first->cutoff))
+		tpool_ledger_count_off(ledger, first);
+	else if (ticket < ledger->cutoff)
+		tpool_ledger_count_off(ledger, tpool_ledger_find(ledger, ticket));
 }
 
 #endif /* _TPOOL_LEDGER_H */

@@ -31,7 +31,10 @@ static __always_inline void tpool_kick(struct tpool_shard *shard)
 		tpool_wake_worker(shard);
 }
 
-/* The one way to make a task ready. If the shard is saturated, it is queued all the same. */
+/*
+ * The one way to make a task ready. If the shard is saturated, it is queued all the
+ * same. After plain tasks, however many, the caller has to kick.
+ */
 static __always_inline void tpool_make_ready(struct tpool_shard *shard, struct tpool_task *task,
 					     enum tpool_verdict verdict, enum tpool_path path)
 {
@@ -55,7 +58,8 @@ static __always_inline void tpool_make_ready(struct tpool_shard *shard, struct t
 			tpool_watch(shard);
 	}
 	/* Also for a new worker's task, since that worker may never come. */
-	tpool_kick(shard);
+	if (path != TPOOL_PLAIN)
+		tpool_kick(shard);
 }
 
 /* @task is about to start, or to end without a run, or to leave @shard. */

@@ -158,14 +158,18 @@ static enum tpool_remedy choose_remedy(struct tpool_shard *shard,
 				       const struct tpool_task *victim)
 {
 	struct tpool *pool = shard->pool;
+	/* The answers take time to find, and most policies do not ask. */
+	bool may_run = pool->config.policy == TPOOL_POLICY_CALLER_RUNS;
+	bool may_wait = request->timeout > 0 &&
+			(request->ignores_policy || pool->config.policy == TPOOL_POLICY_BLOCK);
 	struct tpool_submitter submitter = {
 		.may_sleep = may_sleep(request),
 		.ignores_policy = request->ignores_policy,
 		.in_handler = tpool_frame_find(TPOOL_IN_DROP | TPOOL_IN_REJECT, NULL),
-		.in_inline_run = tpool_frame_find(TPOOL_IN_INLINE_RUN, NULL),
-		.own_task = request->timeout > 0 && tpool_is_inside(pool, TPOOL_IN_TASK),
-		.pool_frozen = tpool_is_frozen(pool),
-		.must_not_run = must_not_run(shard, request->task->group),
+		.in_inline_run = may_run && tpool_frame_find(TPOOL_IN_INLINE_RUN, NULL),
+		.own_task = may_wait && tpool_is_inside(pool, TPOOL_IN_TASK),
+		.pool_frozen = may_run && tpool_is_frozen(pool),
+		.must_not_run = may_run && must_not_run(shard, request->task->group),
 		.drops_lag = tpool_drops_lag(pool),
 		.over_share = request->lack == TPOOL_LACKS_SHARE,
 	};

@@ -129,6 +129,7 @@ static noinline int submit_plain(struct tpool_shard *shard, struct tpool_task *t
 	raw_spin_lock_irqsave(&shard->lock, irq_flags);
 	if (unlikely(!tpool_sure_room(shard) || !offer(shard, task, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
 		return submit_plain_locked(shard, task, flags, irq_flags);
+	tpool_kick(shard);
 	raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
 	return 0;
 }
@@ -193,6 +194,7 @@ static noinline struct tpool_task **append(struct tpool_shard *shard, struct tpo
 	while (likely(next < end && is_plain_and_valid(*next) &&
 		      offer(shard, *next, 0, TPOOL_ENQUEUE, TPOOL_PLAIN)))
 		next++;
+	tpool_kick(shard);
 	return next;
 }
 
