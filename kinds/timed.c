@@ -72,9 +72,9 @@ static bool admit_batch(struct tpool_shard *shard, ktime_t now)
  * What one batch leaves goes to a thread, since firing again at once would keep
  * interrupts off. The timer only sees to it that a starved thread is no obstacle.
  */
-static void expire(struct tpool_shard *shard, ktime_t now)
+static void expire(struct tpool_shard *shard)
 {
-	if (!admit_batch(shard, now))
+	if (!admit_batch(shard, ktime_get()))
 		return;
 	queue_work(tpool_helper, &shard->timers->backlog);
 	hrtimer_start(&shard->timers->timer, ktime_add_ms(ktime_get(), 1), HRTIMER_MODE_ABS_HARD);
@@ -84,7 +84,7 @@ static void lock_and_expire(struct tpool_shard *shard)
 {
 	unsigned long flags = tpool_lock_irqsave(shard);
 
-	expire(shard, ktime_get());
+	expire(shard);
 	tpool_unlock_irqrestore(shard, flags);
 }
 
@@ -138,8 +138,9 @@ void tpool_delay_until(struct tpool_shard *shard, struct tpool_timed_task *t, kt
 	if (task->group)
 		list_add_tail(&task->member, &task->group->delayed);
 	shard->stats.delayed++;
+	/* A very short delay is over by now, and needs no interrupt. */
 	if (rb_add_cached(&task->node, &shard->timers->tasks, is_sooner) || deadline <= now)
-		expire(shard, now);
+		expire(shard);
 }
 
 static void submitted(struct tpool_task *task)
