@@ -65,6 +65,11 @@ make_partition() {
 	echo 2 >$CGROUPS/partition/cpuset.cpus
 	echo root >$CGROUPS/partition/cpuset.cpus.partition
 	assert_file $CGROUPS/partition/cpuset.cpus.partition root
+	# The newest kernels keep kthreads, and so workers, out of isolated partitions only.
+	if grep -q '^Cpus_allowed_list:.0-2' /proc/2/status; then
+		echo isolated >$CGROUPS/partition/cpuset.cpus.partition
+		assert_file $CGROUPS/partition/cpuset.cpus.partition isolated
+	fi
 }
 
 remove_partition() {
