@@ -35,7 +35,7 @@ void tpool_report_residue(struct tpool *pool, void *function, enum tpool_residue
 }
 
 /* Names a task that returned in atomic context, and makes the thread usable again. */
-void tpool_leave_atomic(struct tpool *pool, void *function)
+void tpool_report_leak(struct tpool *pool, void *function)
 {
 	if (tpool_in_rcu_reader())
 		WARN_RATELIMIT(1, pr_fmt("%s: task %ps returned inside rcu_read_lock()\n"),

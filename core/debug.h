@@ -20,7 +20,7 @@ enum tpool_residue {
 
 __printf(3, 4) void tpool_complain(const char *name, const char *subject, const char *fmt, ...);
 void tpool_report_residue(struct tpool *pool, void *function, enum tpool_residue residue);
-void tpool_leave_atomic(struct tpool *pool, void *function);
+void tpool_report_leak(struct tpool *pool, void *function);
 
 static __always_inline bool tpool_in_rcu_reader(void)
 {
@@ -35,7 +35,7 @@ static __always_inline bool tpool_in_rcu_reader(void)
 static __always_inline void tpool_check_atomic(struct tpool *pool, const struct tpool_call *call)
 {
 	if (unlikely(preempt_count() || irqs_disabled() || tpool_in_rcu_reader()))
-		tpool_leave_atomic(pool, call->function);
+		tpool_report_leak(pool, call->function);
 }
 
 /* A run holds one pseudo-lock of each class, and a wait for it takes one. */
