@@ -137,7 +137,7 @@ inline unlock_shard(held)
 	}
 }
 
-/* end_acceptance() and __tpool_wake_task_waits() */
+/* tpool_end_acceptance() and __tpool_wake_task_waits() */
 inline end_acceptance(which)
 {
 	assert(!has_ended[which]);
@@ -256,6 +256,13 @@ end:	queued[s] || occupied[s] ->
 		}
 	:: else -> break
 	od;
+	if
+	:: !widened && in_backlogged[other(s)] ->
+		/* wait_to_steal(), which unlocks without advertising */
+		lock[s] = FREE;
+		lock_shard(s)
+	:: true
+	fi;
 	unlock_shard(s);
 	goto end
 }
