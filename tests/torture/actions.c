@@ -100,6 +100,8 @@ static void play_scene(struct subject *subject, struct rnd_state *rng)
 {
 	if (!subject->bounded && !roll(rng, 6))
 		play_duel(subject, rng);
+	else if (!roll(rng, 16))
+		play_flood(subject, rng);
 	else
 		play_round(subject, rng);
 }

@@ -145,8 +145,10 @@ static void run(struct tpool_task *task)
 
 	if (item->on_run)
 		item->on_run(item, dice);
-	act_from_inside(item, runs, dice);
-	dawdle(hash_32(dice, 8));
+	if (item->kind != ITEM_BRIEF) {
+		act_from_inside(item, runs, dice);
+		dawdle(hash_32(dice, 8));
+	}
 
 	check(tpool_current_task() == task, "the current task was another");
 	check_callback(item);

@@ -177,6 +177,7 @@ static int show_verdict(char *buffer, const struct kernel_param *kp)
 		[COUNT_NESTED] = "nested",
 		[COUNT_DEADLOCKS] = "deadlocks",
 		[COUNT_SIEGES] = "sieges",
+		[COUNT_FLOODED] = "flooded",
 		[COUNT_HARDIRQ] = "hardirqs",
 		[COUNT_SOFTIRQ] = "softirqs",
 		[COUNT_FLUSHES] = "flushes",

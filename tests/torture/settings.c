@@ -13,7 +13,7 @@ static void roll_sizes(struct tpool_config *config, struct rnd_state *rng)
 
 static void roll_settings(struct tpool_config *config, struct rnd_state *rng)
 {
-	static const unsigned int capacities[] = { 0, 1, 2, 4, 16, TPOOL_QUEUE_UNBOUNDED };
+	static const unsigned int capacities[] = { 0, 1, 2, 4, 16, 256, TPOOL_QUEUE_UNBOUNDED };
 	static const unsigned int keepalives[] = { 0, 1, 10, 60000 };
 	static const unsigned int growth_delays[] = { 0, 0, 1, 10 };
 	static const unsigned int expiries[] = { 0, 0, 0, MIN_EXPIRY_MS, 20 };

@@ -42,6 +42,7 @@ enum counter {
 	COUNT_NESTED,
 	COUNT_DEADLOCKS,
 	COUNT_SIEGES,
+	COUNT_FLOODED,
 	COUNT_HARDIRQ,
 	COUNT_SOFTIRQ,
 	COUNT_FLUSHES,
@@ -58,6 +59,7 @@ enum item_kind {
 	ITEM_PARENT,	/* submits a child to its own pool, and waits for it */
 	ITEM_CHILD,
 	ITEM_STRAY,	/* frees itself */
+	ITEM_BRIEF,	/* only keeps its books */
 };
 
 enum item_sharing {
@@ -264,13 +266,14 @@ void placement_exit(void);
 struct placement placement_for(struct subject *subject, int cpu);
 void placement_check(struct subject *subject, struct placement placement);
 
-/* The scenes: round.c, duel.c, nest.c and siege.c */
+/* The scenes: round.c, duel.c, nest.c, siege.c and flood.c */
 void play_round(struct subject *subject, struct rnd_state *rng);
 int duel_init(void);
 void duel_exit(void);
 void play_duel(struct subject *subject, struct rnd_state *rng);
 void play_parent(struct item *parent, u32 dice);
 void play_siege(struct subject *subject, struct rnd_state *rng);
+void play_flood(struct subject *subject, struct rnd_state *rng);
 
 /* subject.c */
 int subject_open(struct subject *subject, struct rnd_state *rng, bool use_default);
