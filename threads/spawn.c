@@ -294,10 +294,12 @@ static int prestart(struct tpool_shard *shard)
 
 	if (shard->pool->state != TPOOL_RUNNING)
 		return -ESHUTDOWN;
-	if (shard->substitute)
+	if (shard->substitute || !missing)
 		return 0;
 	tpool_add_workers(shard, missing);
-	while (missing && !shard->crew->backoff_ms && shard->crew->spawn_passes == passes &&
+	/* Threads that are still starting may make up the number. The pass has to come anyway. */
+	spawn_after(shard, 0);
+	while (!shard->crew->backoff_ms && shard->crew->spawn_passes == passes &&
 	       shard->pool->state != TPOOL_TERMINATED)
 		await_news(shard);
 	return missing;

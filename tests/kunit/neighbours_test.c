@@ -27,12 +27,6 @@ static void expect_new_pool_lives_and_ends(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, tpool_await_termination(busy->pool, PATIENCE), 0);
 }
 
-static int slow_worker_start(struct tpool *pool, void **unused)
-{
-	gate_pass(tpool_data(pool));
-	return 0;
-}
-
 static void slow_terminated(struct tpool *pool)
 {
 	gate_pass(tpool_data(pool));

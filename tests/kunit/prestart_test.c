@@ -2,6 +2,7 @@
 /* What is true when tpool_prestart() returns, and calls from work that reclaim depends on. */
 
 #include "harness_observe.h"
+#include "slow_callbacks.h"
 
 #define WORKERS	8
 #define ROUNDS	8
@@ -55,6 +56,20 @@ static void prestart_returns_though_no_worker_can_start(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, call_join(call_start(test, do_prestart, pool, NULL)), 2);
 }
 
+/* A worker that was given up while it started makes up the number, and none is created. */
+static void prestart_returns_though_no_creation_is_needed(struct kunit *test)
+{
+	static const struct tpool_ops ops = { .worker_start = slow_worker_start };
+	struct gate *gate = gate_new(test);
+	struct tpool *pool = POOL(test, .core_size = 2, .max_size = 2, .ops = &ops, .data = gate);
+
+	KUNIT_ASSERT_EQ(test, tpool_prestart(pool), 2);
+	KUNIT_ASSERT_EQ(test, tune(pool, core_size, 1) ?: tune(pool, max_size, 1), 0);
+	KUNIT_ASSERT_EQ(test, tune(pool, max_size, 2) ?: tune(pool, core_size, 2), 0);
+	KUNIT_EXPECT_EQ(test, call_join(call_start(test, do_prestart, pool, NULL)), 1);
+	gate_open(gate);
+}
+
 struct reclaim_work {
 	struct work_struct work;
 	struct kunit *test;
@@ -98,6 +113,7 @@ static void calls_from_a_reclaim_workqueue_raise_no_warning(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(prestarted_workers_have_their_priority_and_cpus),
 	KUNIT_CASE(prestart_returns_though_no_worker_can_start),
+	KUNIT_CASE(prestart_returns_though_no_creation_is_needed),
 	KUNIT_CASE(calls_from_a_reclaim_workqueue_raise_no_warning),
 	{}
 };

@@ -61,6 +61,12 @@ static inline void slow_drop(struct probe *probe)
 	gate_spin(probe->data);
 }
 
+static inline int slow_worker_start(struct tpool *pool, void **unused)
+{
+	gate_pass(tpool_data(pool));
+	return 0;
+}
+
 static inline void slow_worker_stop(struct tpool *pool, void *unused)
 {
 	gate_pass(tpool_data(pool));
