@@ -209,6 +209,20 @@ static void task_submitted_during_its_run_still_waits_for_that_run(struct kunit 
 	KUNIT_EXPECT_EQ(test, runs_of(&running[0]), 2);
 }
 
+static void task_that_joins_during_its_run_is_not_passed(struct kunit *test)
+{
+	struct lane *lane = serial_lane(test, fixed_pool(test, 3));
+	struct probe *joiner = occupy(test, lane->pool, 1), *after;
+
+	lane_adopt(lane, joiner);
+	KUNIT_ASSERT_EQ(test, probe_submit(lane->pool, joiner), 0);
+	after = lane_submit(lane, 1, 0);
+	EXPECT_STAT(test, lane->pool, threads, 1);
+	finish(joiner, 1);
+	KUNIT_EXPECT_EQ(test, joiner->order, 2);
+	KUNIT_EXPECT_EQ(test, after->order, 3);
+}
+
 static void caller_runs_never_jumps_the_limit(struct kunit *test)
 {
 	struct tpool *pool = POOL(test, .max_size = 1, .policy = TPOOL_POLICY_CALLER_RUNS);
@@ -565,6 +579,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(lane_that_feeds_itself_neither_starves_nor_is_starved),
 	KUNIT_CASE(task_submitted_during_its_run_keeps_its_turn),
 	KUNIT_CASE(task_submitted_during_its_run_still_waits_for_that_run),
+	KUNIT_CASE(task_that_joins_during_its_run_is_not_passed),
 	KUNIT_CASE(caller_runs_never_jumps_the_limit),
 	KUNIT_CASE(caller_runs_never_jumps_a_serial_queue),
 	KUNIT_CASE(inline_run_counts_towards_the_limit),

@@ -102,6 +102,8 @@ static void play_scene(struct subject *subject, struct rnd_state *rng)
 		play_duel(subject, rng);
 	else if (!roll(rng, 16))
 		play_flood(subject, rng);
+	else if (!roll(rng, 16))
+		play_rally(subject, rng);
 	else
 		play_round(subject, rng);
 }

@@ -23,8 +23,6 @@ enum finish {
 	NR_FINISHES,
 };
 
-#define POLL_US		1000
-
 #define ONE_RUN		(BIT(ITEM_PLAIN) | BIT(ITEM_FUTURE) | BIT(ITEM_PARENT))
 #define ANY_KIND	(ONE_RUN | BIT(ITEM_TIMED) | BIT(ITEM_PERIODIC) | BIT(ITEM_RESTLESS))
 #define FIT_FOR_DONE	(BIT(ITEM_PLAIN) | BIT(ITEM_PARENT) | BIT(ITEM_RESTLESS))
@@ -165,19 +163,6 @@ static void wait_for_all(struct round *round)
 	check(!err, "%s failed with %d", finishes[round->finish].name, err);
 }
 
-/* A waiter that does not sleep frees its future the soonest. */
-static int await_future(struct round *round, struct item *item)
-{
-	ktime_t end = ktime_add_us(ktime_get(), roll(round->rng, 2) * POLL_US);
-
-	while (ktime_get() < end) {
-		if (!item_collect(item, 0))
-			return 0;
-		cond_resched();
-	}
-	return item_collect(item, MAX_SCHEDULE_TIMEOUT);
-}
-
 static void finish_item(struct round *round, struct item *item)
 {
 	const char *after = finishes[round->finish].name;
@@ -196,7 +181,7 @@ static void finish_item(struct round *round, struct item *item)
 	}
 
 	if (item->kind == ITEM_FUTURE) {
-		err = waited ? item_collect(item, 0) : await_future(round, item);
+		err = item_collect(item, waited ? 0 : MAX_SCHEDULE_TIMEOUT);
 		check(!err, "a future's wait failed with %d after %s", err, after);
 	} else if (!waited) {
 		wait_for_completion(&item->ended);

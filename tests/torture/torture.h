@@ -266,7 +266,7 @@ void placement_exit(void);
 struct placement placement_for(struct subject *subject, int cpu);
 void placement_check(struct subject *subject, struct placement placement);
 
-/* The scenes: round.c, duel.c, nest.c, siege.c and flood.c */
+/* The scenes: round.c, duel.c, nest.c, siege.c, flood.c and rally.c */
 void play_round(struct subject *subject, struct rnd_state *rng);
 int duel_init(void);
 void duel_exit(void);
@@ -274,6 +274,7 @@ void play_duel(struct subject *subject, struct rnd_state *rng);
 void play_parent(struct item *parent, u32 dice);
 void play_siege(struct subject *subject, struct rnd_state *rng);
 void play_flood(struct subject *subject, struct rnd_state *rng);
+void play_rally(struct subject *subject, struct rnd_state *rng);
 
 /* subject.c */
 int subject_open(struct subject *subject, struct rnd_state *rng, bool use_default);
