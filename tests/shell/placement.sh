@@ -66,7 +66,8 @@ make_partition() {
 	echo root >$CGROUPS/partition/cpuset.cpus.partition
 	assert_file $CGROUPS/partition/cpuset.cpus.partition root
 	# The newest kernels keep kthreads, and so workers, out of isolated partitions only.
-	if grep -q '^Cpus_allowed_list:.0-2' /proc/2/status; then
+	kthreadd_mask=0x$(sed -n 's/^Cpus_allowed:.//p' /proc/2/status)
+	if [ $((kthreadd_mask & 1 << 2)) != 0 ]; then
 		echo isolated >$CGROUPS/partition/cpuset.cpus.partition
 		assert_file $CGROUPS/partition/cpuset.cpus.partition isolated
 	fi
