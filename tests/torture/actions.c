@@ -115,7 +115,7 @@ static void use_private_pool(struct rnd_state *rng)
 	int scenes = roll(rng, 24);
 
 	if (!subject_open(subject, rng, false)) {
-		while (scenes--) {
+		while (scenes-- && next_step()) {
 			if (roll(rng, 4))
 				play_scene(subject, rng);
 			else

@@ -94,8 +94,11 @@ static enum hrtimer_restart interrupt(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static bool next_step(struct actor *self)
+/* For an actor's thread. It tells the watchdog, and is false when it is time to stop. */
+bool next_step(void)
 {
+	struct actor *self = kthread_data(current);
+
 	atomic_long_set(&self->last_step, jiffies);
 	cond_resched();
 	return !atomic_read(&stopping);
@@ -107,7 +110,7 @@ static int submitter(void *data)
 	struct interrupter *irq;
 	int i;
 
-	while (next_step(self)) {
+	while (next_step()) {
 		irq = &self->interrupters[roll(&self->rng, ARRAY_SIZE(self->interrupters))];
 		hrtimer_start(&irq->timer, roll(&self->rng, 200 * NSEC_PER_USEC), irq->mode);
 		act_in_process(&self->rng);
@@ -123,13 +126,13 @@ static int replacer(void *data)
 	struct actor *self = data;
 	int i;
 
-	while (next_step(self)) {
+	while (next_step()) {
 		replace_subject(&self->rng);
 		msleep(roll(&self->rng, 300));
 	}
 	for (i = 0; i < NR_SUBMITTERS; i++) {
 		wait_for_completion(&actors[i].done);
-		next_step(self);
+		next_step();
 	}
 	actions_exit(&self->rng);
 	complete_all(&self->done);

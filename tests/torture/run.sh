@@ -95,6 +95,8 @@ disturb() {
 # Emptied often, since a long run would overflow the kernel's buffer.
 check_log() {
 	dmesg -c | awk -f /files/own-races.awk >$work/log
+	# Under KCSAN the console does not show a failure's stack.
+	[ ! -e $KCSAN ] || sed -n '/tpool_torture: after/,$p' $work/log
 	{ echo "guest: script starts"; cat $work/log; } | awk -f /files/check-log.awk ||
 		note_failure "the kernel reported: $(grep -m1 -E 'BUG|WARNING|INFO|SAN' $work/log)"
 }

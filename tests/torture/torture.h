@@ -222,6 +222,7 @@ static inline bool item_has_done(const struct item *item)
 /* main.c */
 __printf(2, 3) bool check(bool holds, const char *fmt, ...);
 void count(enum counter counter);
+bool next_step(void);
 
 /* actions.c */
 int actions_init(struct rnd_state *rng);
