@@ -41,10 +41,10 @@ struct placement placement_for(struct subject *subject, int cpu)
 	return placement;
 }
 
-/* The scheduler starts to empty a CPU before any module hears that it is leaving. */
+/* The scheduler wakes no kthread on a dying CPU, even before it is inactive or a module hears. */
 static bool has_left(struct placement placement)
 {
-	if (!cpu_active(placement.cpu))
+	if (cpu_dying(placement.cpu) || !cpu_active(placement.cpu))
 		return true;
 	/* A CPU that is active again has been counted. */
 	smp_rmb();

@@ -114,6 +114,8 @@ fi
 # KCSAN finds races in the kernel itself too, so this script judges its reports.
 if [ -e $KCSAN ]; then
 	dmesg -n 3
+	# Ten times the usual share of accesses is watched, since few of them are tpool's.
+	echo 400 >/sys/module/kcsan/parameters/skip_watch || fail "KCSAN cannot be tuned"
 	echo on >$KCSAN
 fi
 log_clear
