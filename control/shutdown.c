@@ -24,18 +24,18 @@ static bool is_quiet(const struct tpool_shard *shard)
 	       !shard->stats.delayed && !shard->nr_rejecting;
 }
 
-/* No callback is left to come but the terminated hook. */
-static bool pool_is_quiet(struct tpool_shard *here)
+/* NULL once no callback is left to come but the terminated hook. It tries @here first. */
+static struct tpool_shard *unquiet_shard(struct tpool_shard *here)
 {
 	struct tpool_shard *shard;
 
 	tpool_assert_pool_locked(here->pool);
 	if (!is_quiet(here))
-		return false;
+		return here;
 	tpool_for_each_shard(shard, here->pool)
 		if (!is_quiet(shard))
-			return false;
-	return true;
+			return shard;
+	return NULL;
 }
 
 static void finish_if_joined(struct tpool *pool)
@@ -55,17 +55,25 @@ static void finish_if_joined(struct tpool *pool)
 
 static void let_workers_go(struct tpool_shard *shard)
 {
+	bool reached = tpool_reach(shard);
+
 	tpool_give_up_unborn(shard, 0);
 	tpool_retire_due(shard);
+	tpool_unreach(shard, reached);
 }
 
 /* Any context. The hook may sleep, and so is left to a thread. */
 void tpool_wind_down(struct tpool_shard *shard)
 {
 	struct tpool *pool = shard->pool;
+	struct tpool_shard *unquiet;
 
 	let_workers_go(shard);
-	if (pool->state == TPOOL_TERMINATED || !pool_is_quiet(shard))
+	unquiet = unquiet_shard(shard);
+	/* A shard whose last task moved to a sibling has no ending of its own to bring it here. */
+	if (unquiet && unquiet != shard)
+		let_workers_go(unquiet);
+	if (unquiet || pool->state == TPOOL_TERMINATED)
 		return;
 	if (pool->terminated_hook == TPOOL_HOOK_DONE)
 		finish_if_joined(pool);
@@ -83,7 +91,7 @@ void tpool_try_terminate(struct tpool_shard *shard)
 	struct tpool_frame frame = { .kind = TPOOL_IN_TERMINATED, .pool = pool };
 
 	let_workers_go(shard);
-	if (pool->terminated_hook == TPOOL_HOOK_DUE && pool_is_quiet(shard)) {
+	if (pool->terminated_hook == TPOOL_HOOK_DUE && !unquiet_shard(shard)) {
 		pool->terminated_hook = TPOOL_HOOK_RUNNING;
 		tpool_unlock_irq(shard);
 		tpool_frame_enter(&frame);

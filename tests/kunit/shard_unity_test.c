@@ -184,6 +184,26 @@ static void order_of_done_spans_the_shards(struct kunit *test)
 	KUNIT_EXPECT_LT(test, first->done.order, second->done.order);
 }
 
+/* The shard keeps a worker for its finished task, which then has its done in another. */
+static void shut_down_shard_ends_when_its_last_task_moves_away(struct kunit *test)
+{
+	struct tpool *pool = SHARDED(test, .queue_capacity = 4,
+				     .flags = variant_of(test) | TPOOL_MEM_RECLAIM);
+	struct lane *lane = LANE(test, pool, .done = job_done);
+	struct job *first = job_new(lane, PROBE_HELD), *second = job_new(lane, 0);
+
+	KUNIT_ASSERT_EQ(test, probe_submit_to(pool, 0, &first->run), 0);
+	KUNIT_ASSERT_EQ(test, probe_submit_to(pool, 1, &second->run), 0);
+	AWAIT_START(test, &first->run);
+	AWAIT_RUN(test, &second->run);
+	AWAIT_STAT(test, pool, queued, 1);
+	tpool_shutdown(pool);
+	probe_release(&first->run);
+	AWAIT_RUN(test, &second->done);
+	AWAIT_STAT(test, pool, threads, 0);
+	KUNIT_EXPECT_EQ(test, tpool_await_termination(pool, PATIENCE), 0);
+}
+
 static void group_shutdown_reaches_every_shard(struct kunit *test)
 {
 	struct lane *lane = LANE(test, roomy_pool(test), .max_running = 0);
@@ -353,6 +373,7 @@ static struct kunit_case cases[] = {
 	EACH(strictness, task_in_any_shard_cannot_wait_for_its_pool),
 	EACH(strictness, bound_of_a_group_spans_the_shards),
 	EACH(strictness, order_of_done_spans_the_shards),
+	EACH(strictness, shut_down_shard_ends_when_its_last_task_moves_away),
 	EACH(strictness, group_shutdown_reaches_every_shard),
 	EACH(strictness, shutdown_reaches_every_shard_and_ends_once),
 	EACH(strictness, task_that_moves_after_a_shutdown_still_runs),
