@@ -88,7 +88,12 @@ int subject_open(struct subject *subject, struct rnd_state *rng, bool use_defaul
 
 bool subject_get(struct subject *subject)
 {
-	return atomic_inc_not_zero(&subject->users);
+	if (!atomic_inc_not_zero(&subject->users))
+		return false;
+	if (!atomic_read(&subject->abandoned))
+		return true;
+	subject_put(subject);
+	return false;
 }
 
 void subject_put(struct subject *subject)
@@ -191,6 +196,7 @@ void subject_close(struct subject *subject, struct rnd_state *rng)
 	if (!is_default && roll(rng, 4))
 		shut_pool_down(subject, rng);
 
+	atomic_set(&subject->abandoned, 1);
 	subject_put(subject);
 	wait_for_completion(&subject->unused);
 

@@ -168,6 +168,7 @@ struct subject {
 	/* Set by the closer, before and after its calls. */
 	atomic_t closing;
 	atomic_t closed;
+	atomic_t abandoned;		/* it gets no new users, or they might always overlap */
 
 	struct window mask_changes;
 	atomic_t only_cpu;
