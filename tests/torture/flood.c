@@ -12,10 +12,13 @@
 #define MAX_ITEMS	2048
 #define MIN_ITEMS	64
 #define FLOOD_JIFFIES	(HZ / 10)
+/* On a slow machine a whole wave would take long enough to pass for a stall. */
+#define WAVE_JIFFIES	(2 * HZ)
 
 struct flood {
 	struct subject *subject;
 	struct rnd_state *rng;
+	unsigned long wave_end;		/* jiffies */
 	unsigned int nr;
 	unsigned int nr_accepted;	/* of this wave; they come first */
 	struct item *items[];
@@ -33,7 +36,7 @@ static void submit_singly(struct flood *flood)
 	static const u32 rarities[] = { 4, 64, U32_MAX, U32_MAX };
 	u32 rarity = roll_among(flood->rng, rarities);
 
-	for (unsigned int i = 0; i < flood->nr; i++) {
+	for (unsigned int i = 0; i < flood->nr && time_before(jiffies, flood->wave_end); i++) {
 		u32 dice = roll(flood->rng, rarity) ? 0 : prandom_u32_state(flood->rng);
 
 		if (!item_submit(flood->items[i], flood->subject, dice, 0))
@@ -43,7 +46,8 @@ static void submit_singly(struct flood *flood)
 
 static void submit_batches(struct flood *flood)
 {
-	for (unsigned int i = 0; i < flood->nr; i += MAX_ROUND) {
+	for (unsigned int i = 0; i < flood->nr && time_before(jiffies, flood->wave_end);
+	     i += MAX_ROUND) {
 		unsigned int size = min_t(unsigned int, flood->nr - i, MAX_ROUND);
 		int taken = item_submit_batch(&flood->items[i], size, flood->subject);
 
@@ -58,6 +62,7 @@ static void play_wave(struct flood *flood)
 	bool flushes = !subject_is_default(subject) && roll(flood->rng, 2);
 
 	flood->nr_accepted = 0;
+	flood->wave_end = jiffies + WAVE_JIFFIES;
 	if (roll(flood->rng, 2))
 		submit_singly(flood);
 	else
