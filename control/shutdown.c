@@ -210,7 +210,8 @@ static void end_closing(struct tpool_shard *shard)
 	tpool_unlock_irq(shard);
 }
 
-static bool may_shut_down(struct tpool *pool)
+/* Inline, so that the warning names the call that was made. */
+static __always_inline bool may_shut_down(struct tpool *pool)
 {
 	return !WARN(pool == tpool_default, pr_fmt("the default pool cannot be shut down\n"));
 }
