@@ -68,6 +68,10 @@ void tpool_wind_down(struct tpool_shard *shard)
 	struct tpool *pool = shard->pool;
 	struct tpool_shard *unquiet;
 
+	/* It needs every worker that it has, and is far from quiet. */
+	if (tpool_shard_backlog(shard) && shard->load.threads <= pool->config.max_size)
+		return;
+
 	let_workers_go(shard);
 	unquiet = unquiet_shard(shard);
 	/* A shard whose last task moved to a sibling has no ending of its own to bring it here. */
