@@ -10,7 +10,6 @@
 #include "core/inline_run.h"
 #include "core/lock.h"
 #include "core/sleep.h"
-#include "core/suspend.h"
 
 static bool may_sleep(const struct tpool_request *request)
 {
@@ -204,13 +203,4 @@ int tpool_apply_policy(struct tpool_shard *shard, struct tpool_request *request,
 	default:
 		return refuse(shard, request->task, -EAGAIN);
 	}
-}
-
-/* With no lock held. */
-void tpool_finish_request(struct tpool *pool, struct tpool_request *request)
-{
-	if (request->holds_freezer)
-		tpool_end_freezable_inline();
-	if (request->holds_pool)
-		tpool_put(pool);
 }

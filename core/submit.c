@@ -35,9 +35,14 @@ static __always_inline bool offer(struct tpool_shard *shard, struct tpool_task *
 	return true;
 }
 
-/* Without @timeout, the policy says whether to wait for room. */
-static noinline int submit_any(struct tpool *pool, int cpu, struct tpool_task *task,
-			       unsigned int flags, const long *timeout)
+/*
+ * For a valid task. Unlocks @shard, which was locked with @irq_flags. Without @timeout,
+ * the policy says whether to wait for room.
+ */
+static noinline int submit_any_locked(struct tpool_shard *shard, int cpu, struct tpool_task *task,
+				      unsigned int flags, const long *timeout,
+				      unsigned long irq_flags)
+	__releases(&shard->lock)
 {
 	struct tpool_request request = {
 		.task = task,
@@ -45,28 +50,34 @@ static noinline int submit_any(struct tpool *pool, int cpu, struct tpool_task *t
 		.timeout = timeout ? *timeout : MAX_SCHEDULE_TIMEOUT,
 		.ignores_policy = timeout,
 	};
-	bool saturated = false;
+	struct tpool *pool = shard->pool;
 	int result;
 
-	if (unlikely(!tpool_task_is_valid(pool, task)))
-		return -EINVAL;
-	do {
-		struct tpool_shard *shard = shard_for(pool, cpu);
-		unsigned long irq_flags = tpool_lock_irqsave(shard);
-
+	for (;;) {
 		if (tpool_needs_pool_lock(shard, task))
 			tpool_widen(shard);
 		result = unlikely(shard->substitute) ? TPOOL_RETRY : tpool_offer(shard, &request);
-		if (unlikely(result == -EAGAIN)) {
-			saturated = true;
+		if (unlikely(result == -EAGAIN))
 			result = tpool_apply_policy(shard, &request, irq_flags);
-		}
 		tpool_unlock_irqrestore(shard, irq_flags);
-	} while (unlikely(result == TPOOL_RETRY));
+		if (likely(result != TPOOL_RETRY))
+			break;
+		shard = shard_for(pool, cpu);
+		irq_flags = tpool_lock_irqsave(shard);
+	}
 
-	if (saturated)
-		tpool_finish_request(pool, &request);
+	tpool_finish_request(pool, &request);
 	return result;
+}
+
+static noinline int submit_any(struct tpool *pool, int cpu, struct tpool_task *task,
+			       unsigned int flags, const long *timeout)
+{
+	struct tpool_shard *shard = shard_for(pool, cpu);
+
+	if (unlikely(!tpool_task_is_valid(pool, task)))
+		return -EINVAL;
+	return submit_any_locked(shard, cpu, task, flags, timeout, tpool_lock_irqsave(shard));
 }
 
 /*
@@ -84,26 +95,22 @@ static __always_inline bool is_plain_and_valid(const struct tpool_task *task)
 	return tpool_is_plain(task) && task->run;
 }
 
-/* Unlocks @shard, which was locked with @irq_flags, and without regard to any coupling. */
-static __always_inline int submit_locked(struct tpool_shard *shard, int cpu,
-					 struct tpool_task *task, unsigned int flags,
-					 unsigned long irq_flags)
-	__releases(&shard->lock)
+static __always_inline bool offer_if_simple(struct tpool_shard *shard, struct tpool_task *task,
+					    unsigned int flags)
 {
-	if (likely(tpool_is_simple(shard, task->group)) &&
-	    likely(offer(shard, task, flags, tpool_judge(shard), TPOOL_SIMPLE))) {
-		tpool_unlock_irqrestore(shard, irq_flags);
-		return 0;
-	}
-	raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
-	return submit_any(shard->pool, cpu, task, flags, NULL);
+	return likely(tpool_is_simple(shard, task->group)) &&
+	       likely(offer(shard, task, flags, tpool_judge(shard), TPOOL_SIMPLE));
 }
 
+/* For a lone shard. */
 static noinline int submit_plain_locked(struct tpool_shard *shard, struct tpool_task *task,
 					unsigned int flags, unsigned long irq_flags)
 	__releases(&shard->lock)
 {
-	return submit_locked(shard, THIS_CPU, task, flags & TPOOL_SUBMIT_ATOMIC, irq_flags);
+	if (!offer_if_simple(shard, task, 0))
+		return submit_any_locked(shard, THIS_CPU, task, flags, NULL, irq_flags);
+	raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
+	return 0;
 }
 
 static noinline int submit_simple(struct tpool *pool, int cpu, struct tpool_task *task,
@@ -115,8 +122,15 @@ static noinline int submit_simple(struct tpool *pool, int cpu, struct tpool_task
 	if (unlikely(!task->run || flags & TPOOL_SUBMIT_NOQUEUE ||
 		     (task->group && (task->group->pool != pool || !pool->lone))))
 		return submit_any(pool, cpu, task, flags, NULL);
+
+	/* Without the pool's lock, since a coupled shard is not simple. */
 	raw_spin_lock_irqsave(&shard->lock, irq_flags);
-	return submit_locked(shard, cpu, task, flags, irq_flags);
+	if (offer_if_simple(shard, task, flags)) {
+		tpool_unlock_irqrestore(shard, irq_flags);
+		return 0;
+	}
+	raw_spin_unlock_irqrestore(&shard->lock, irq_flags);
+	return submit_any(pool, cpu, task, flags, NULL);
 }
 
 static noinline int submit_plain(struct tpool_shard *shard, struct tpool_task *task,
@@ -200,8 +214,7 @@ static noinline struct tpool_task **append(struct tpool_shard *shard, struct tpo
 
 static noinline bool offer_simply(struct tpool_shard *shard, struct tpool_task *task)
 {
-	return is_plain_and_valid(task) && tpool_is_simple(shard, NULL) &&
-	       offer(shard, task, 0, tpool_judge(shard), TPOOL_SIMPLE);
+	return is_plain_and_valid(task) && offer_if_simple(shard, task, 0);
 }
 
 /* Returns how many of the first @tasks it took, in one hold of the lock. */

@@ -161,7 +161,7 @@ inline move_run(w, from, to)
 	fi
 }
 
-/* submit_any(), tpool_examine(), fetch_run(), tpool_take() and tpool_enter() */
+/* submit_any_locked(), tpool_examine(), fetch_run(), tpool_take() and tpool_enter() */
 proctype submitter(byte s)
 {
 	bool wanted;
