@@ -179,7 +179,15 @@ static __always_inline void add_to_bin(struct tpool_queue *queue, struct tpool_t
 /* A task that had to wait for its own run or its group comes late, and gets its turn by ticket. */
 void tpool_queue_push(struct tpool_queue *queue, struct tpool_task *task)
 {
-	add_to_bin(queue, task, bin_of(task), queue->order == TPOOL_ORDER_PRIORITY);
+	unsigned int index = bin_of(task);
+
+	/* Each is compiled for its own case. */
+	if (queue->order == TPOOL_ORDER_PRIORITY)
+		add_to_bin(queue, task, index, true);
+	else if (index)
+		add_to_bin(queue, task, index, false);
+	else
+		add_to_bin(queue, task, 0, false);
 }
 
 void tpool_queue_append_by_priority(struct tpool_queue *queue, struct tpool_task *task)
@@ -249,8 +257,16 @@ static noinline struct tpool_task *first_of_all(struct tpool_queue *queue)
 /* The task that runs next among those not kept, or NULL. */
 struct tpool_task *tpool_queue_first_unkept(struct tpool_queue *queue)
 {
+	unsigned int protected = bin_index(TPOOL_BIN_PROTECTED, false);
+
 	if (queue->top_level && !queue->used_bins && RB_EMPTY_ROOT(&queue->bins[0].tree.rb_root))
 		return list_first_entry(queue->top_level, struct tpool_task, link);
+	if (!queue->nr_irregular)
+		return queue->length ? tpool_queue_first_regular(queue) : NULL;
+	/* As when timed tasks fall due together. */
+	if (queue->order == TPOOL_ORDER_FIFO && queue->used_bins == BIT(protected) &&
+	    bin_is_empty(&queue->bins[0]) && RB_EMPTY_ROOT(&queue->bins[protected].tree.rb_root))
+		return oldest_on(&queue->bins[protected].list);
 	return first_of_all(queue);
 }
 
@@ -298,13 +314,10 @@ static struct tpool_task *bin_victim(struct tpool_bin *bin, enum tpool_order ord
 				       compare_priority));
 }
 
-/* The oldest evictable task, of the lowest priority in that order, or NULL. */
-struct tpool_task *tpool_queue_victim(struct tpool_queue *queue)
+struct tpool_task *__tpool_queue_victim(struct tpool_queue *queue)
 {
 	struct tpool_task *victim = NULL;
 
-	if (!queue->nr_irregular)
-		return oldest_on(&queue->bins[0].list);
 	for (int i = 0; i < bin_index(TPOOL_BIN_PROTECTED, false); i++)
 		victim = tpool_better_victim(victim, bin_victim(&queue->bins[i], queue->order),
 					     queue->order);

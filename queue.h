@@ -83,7 +83,7 @@ void tpool_queue_keep(struct tpool_queue *queue, struct tpool_task *task);
 void tpool_queue_mark_lasting(struct tpool_queue *queue, struct tpool_task *task);
 void __tpool_queue_remove(struct tpool_queue *queue, struct tpool_task *task);
 struct tpool_task *tpool_queue_first_unkept(struct tpool_queue *queue);
-struct tpool_task *tpool_queue_victim(struct tpool_queue *queue);
+struct tpool_task *__tpool_queue_victim(struct tpool_queue *queue);
 struct tpool_task *tpool_better_victim(struct tpool_task *a, struct tpool_task *b,
 				       enum tpool_order order);
 bool tpool_queue_has_ordinary(const struct tpool_queue *queue);
@@ -151,6 +151,14 @@ static __always_inline void tpool_queue_remove(struct tpool_queue *queue, struct
 		tpool_queue_remove_regular(queue, task);
 	else
 		__tpool_queue_remove(queue, task);
+}
+
+/* The oldest evictable task, of the lowest priority in that order, or NULL. */
+static inline struct tpool_task *tpool_queue_victim(struct tpool_queue *queue)
+{
+	if (likely(!queue->nr_irregular))
+		return list_first_entry_or_null(&queue->bins[0].list, struct tpool_task, link);
+	return __tpool_queue_victim(queue);
 }
 
 static inline struct tpool_task *tpool_queue_pop(struct tpool_queue *queue)

@@ -35,7 +35,7 @@ static void dequeue(struct tpool_shard *shard, struct tpool_task *task)
 	shard->stats.delayed--;
 	if (task->group)
 		list_del(&task->member);
-	tpool_set_state(task, TPOOL_TASK_UNPLACED);
+	tpool_move_state(task, TPOOL_TASK_DELAYED, TPOOL_TASK_UNPLACED, TPOOL_GENERAL);
 }
 
 /* Whatever else falls due within the first task's slack shares its interrupt. */

@@ -150,6 +150,20 @@ static void timed_tasks_take_their_turn_among_the_rest(struct kunit *test)
 	expect_turns(test, in_each_order(test, "1t12t201t"), "abcdef", "fedcba", "cdabfe");
 }
 
+static void timed_tasks_by_themselves_keep_the_order(struct kunit *test)
+{
+	expect_turns(test, in_each_order(test, "1t2t0t"), "abc", "cba", "bac");
+}
+
+static void timed_task_that_comes_late_gets_its_turn(struct kunit *test)
+{
+	struct fixture *f = in_each_order(test, "0t0t0t");
+
+	tpool_queue_remove(&f->queue, named(f, 'a'));
+	tpool_queue_push(&f->queue, named(f, 'a'));
+	expect_turns(test, f, "abc", "cba", "abc");
+}
+
 static void victim_is_the_oldest_of_equals(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, victim(in_each_order(test, "111")), 'a');
@@ -247,6 +261,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(empty_queue_offers_nothing, order_gen_params),
 	KUNIT_CASE_PARAM(removal_leaves_the_rest_in_order, order_gen_params),
 	KUNIT_CASE_PARAM(timed_tasks_take_their_turn_among_the_rest, order_gen_params),
+	KUNIT_CASE_PARAM(timed_tasks_by_themselves_keep_the_order, order_gen_params),
+	KUNIT_CASE_PARAM(timed_task_that_comes_late_gets_its_turn, order_gen_params),
 	KUNIT_CASE_PARAM(victim_is_the_oldest_of_equals, order_gen_params),
 	KUNIT_CASE_PARAM(victim_is_never_a_timed_task, order_gen_params),
 	KUNIT_CASE_PARAM(kept_tasks_keep_their_turn, order_gen_params),
