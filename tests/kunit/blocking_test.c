@@ -229,6 +229,20 @@ static void larger_capacity_admits_as_many_as_fit(struct kunit *test)
 	EXPECT_STAT(test, pool, blocked, 1);
 }
 
+static void larger_capacity_admits_a_crowd_in_order(struct kunit *test)
+{
+	struct probe *busy = BLOCKING_POOL(test), *probes[OVER_TWO_BATCHES];
+
+	for (int i = 0; i < ARRAY_SIZE(probes); i++)
+		probes[i] = block(test, do_submit, busy->pool, 0);
+	KUNIT_ASSERT_EQ(test, tune(busy->pool, queue_capacity, ARRAY_SIZE(probes)), 0);
+	for (int i = 0; i < ARRAY_SIZE(probes); i++)
+		KUNIT_EXPECT_EQ(test, call_join(probes[i]->data), 0);
+	finish(busy, 1);
+	for (int i = 0; i < ARRAY_SIZE(probes); i++)
+		KUNIT_EXPECT_EQ(test, probes[i]->order, i + 2);
+}
+
 static void larger_max_admits_the_blocked(struct kunit *test)
 {
 	struct tpool *pool = BLOCKING_POOL(test)->pool;
@@ -275,6 +289,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(destroy_waits_for_the_submitters_that_it_wakes),
 	KUNIT_CASE(destroy_outlasts_a_woken_submitter_that_gets_no_cpu),
 	KUNIT_CASE(larger_capacity_admits_as_many_as_fit),
+	KUNIT_CASE(larger_capacity_admits_a_crowd_in_order),
 	KUNIT_CASE(larger_max_admits_the_blocked),
 	KUNIT_CASE(new_policy_applies_to_the_blocked_but_not_to_timed_submits),
 	{}

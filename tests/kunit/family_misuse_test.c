@@ -44,6 +44,15 @@ static void missing_function_is_refused(struct kunit *test)
 	expect_refusals(test, pool, mark, "run: ", 4);
 }
 
+static void missing_group_config_is_refused(struct kunit *test)
+{
+	struct kmsg_dump_iter mark = log_mark();
+	struct tpool *pool = fixed_pool(test, 1);
+
+	KUNIT_EXPECT_EQ(test, tpool_group_configure(group_on(test, pool), NULL), -EINVAL);
+	expect_refusals(test, pool, mark, "group: ", 1);
+}
+
 static void member_is_refused_by_another_pool(struct kunit *test)
 {
 	struct tpool *wrong = fixed_pool(test, 1), *right = fixed_pool(test, 1);
@@ -113,6 +122,7 @@ static void group_shutdown_from_a_member_warns_and_does_nothing(struct kunit *te
 static struct kunit_case cases[] = {
 	KUNIT_CASE(period_or_gap_below_a_nanosecond_is_refused),
 	KUNIT_CASE(missing_function_is_refused),
+	KUNIT_CASE(missing_group_config_is_refused),
 	KUNIT_CASE(member_is_refused_by_another_pool),
 	KUNIT_CASE(plain_task_is_not_taken_for_a_timed_one),
 	KUNIT_CASE(pending_task_cannot_change_its_group),

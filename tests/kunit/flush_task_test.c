@@ -33,6 +33,18 @@ static void queued_task_is_waited_for_until_its_run_returns(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, tpool_flush_task(busy->pool, s->task), 0);
 }
 
+static void each_of_a_crowd_of_callers_is_woken(struct kunit *test)
+{
+	struct probe *busy = BUSY_POOL(test);
+	struct call *calls[OVER_TWO_BATCHES];
+
+	for (int i = 0; i < ARRAY_SIZE(calls); i++)
+		calls[i] = call_blocked(test, do_flush_task, busy->pool, &busy->task);
+	probe_release(busy);
+	for (int i = 0; i < ARRAY_SIZE(calls); i++)
+		KUNIT_EXPECT_EQ(test, call_join(calls[i]), 1);
+}
+
 static void run_in_progress_is_waited_for_and_not_repeated(struct kunit *test)
 {
 	struct tpool *pool = fixed_pool(test, 2);
@@ -392,6 +404,7 @@ static void task_that_always_resubmits_itself_cannot_keep_a_flush_waiting(struct
 static struct kunit_case cases[] = {
 	EACH(kind, idle_task_is_not_waited_for),
 	EACH(kind, queued_task_is_waited_for_until_its_run_returns),
+	KUNIT_CASE(each_of_a_crowd_of_callers_is_woken),
 	EACH(kind, run_in_progress_is_waited_for_and_not_repeated),
 	EACH(kind, task_whose_worker_is_being_created_is_waited_for),
 	EACH(repeatable_kind, run_and_the_acceptance_behind_it_are_both_waited_for),

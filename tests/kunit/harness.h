@@ -23,6 +23,8 @@
 /* A keepalive that no case outlives. */
 #define HOUR_MS		3600000
 #define MAX_POOLS	8
+/* More than tpool deals with in two holds of a lock. */
+#define OVER_TWO_BATCHES 40
 
 /* In test->priv. The lists and pools belong to the case's own thread. */
 struct harness {

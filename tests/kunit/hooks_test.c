@@ -324,6 +324,50 @@ static void termination_waits_on_each_hook_in_turn(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, call_join(waiter), 0);
 }
 
+/* The run is held, in a pool that is shut down and has no worker left to call the hook. */
+static struct probe *last_run_is_inline(struct journal *journal)
+{
+	static const struct tpool_ops ops = { .terminated = terminated };
+	struct kunit *test = journal->test;
+	struct probe *busy = BUSY_POOL(test, .policy = TPOOL_POLICY_CALLER_RUNS, .ops = &ops,
+				       .data = journal);
+	struct probe *probe = probe_new(test, PROBE_HELD);
+	struct task_struct *worker;
+
+	probe->pool = busy->pool;
+	probe->on_run = record_run;
+	call_start(test, do_submit, busy->pool, &probe->task);
+	AWAIT_START(test, probe);
+	tpool_shutdown(busy->pool);
+
+	worker = get_task_struct(busy->thread);
+	probe_release(busy);
+	KUNIT_EXPECT_TRUE(test, eventually(READ_ONCE(worker->flags) & PF_EXITING));
+	put_task_struct(worker);
+	return probe;
+}
+
+static void terminated_is_called_though_no_worker_is_left(struct kunit *test)
+{
+	struct journal *journal = journal_new(test);
+	struct probe *probe = last_run_is_inline(journal);
+
+	probe_release(probe);
+	KUNIT_ASSERT_EQ(test, tpool_await_termination(probe->pool, PATIENCE), 0);
+	KUNIT_EXPECT_STREQ(test, journal->text, "r.");
+}
+
+static void destroy_that_waits_for_an_inline_run_calls_terminated(struct kunit *test)
+{
+	struct journal *journal = journal_new(test);
+	struct probe *probe = last_run_is_inline(journal);
+	struct call *destroy = call_blocked(test, do_destroy, pool_disown(test, probe->pool), NULL);
+
+	probe_release(probe);
+	call_join(destroy);
+	KUNIT_EXPECT_STREQ(test, journal->text, "r.");
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(hooks_come_in_order_and_once),
 	KUNIT_CASE(pool_that_never_had_a_worker_terminates),
@@ -337,6 +381,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(sleeping_start_holds_up_no_task),
 	KUNIT_CASE(worker_that_expires_is_stopped),
 	KUNIT_CASE(termination_waits_on_each_hook_in_turn),
+	KUNIT_CASE(terminated_is_called_though_no_worker_is_left),
+	KUNIT_CASE(destroy_that_waits_for_an_inline_run_calls_terminated),
 	{}
 };
 

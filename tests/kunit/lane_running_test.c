@@ -417,6 +417,16 @@ static void raising_the_limit_starts_waiting_tasks(struct kunit *test)
 	AWAIT_START(test, &probes[4]);
 }
 
+static void lifting_the_limit_starts_a_long_lane_while_none_ends(struct kunit *test)
+{
+	struct lane *lane = serial_lane(test, fixed_pool(test, OVER_TWO_BATCHES));
+	struct probe *probes = lane_submit(lane, OVER_TWO_BATCHES, PROBE_HELD);
+
+	KUNIT_EXPECT_EQ(test, configure(lane, .max_running = 0), 0);
+	for (int i = 0; i < OVER_TWO_BATCHES; i++)
+		AWAIT_START(test, &probes[i]);
+}
+
 static void new_limit_counts_the_tasks_that_are_running(struct kunit *test)
 {
 	struct lane *lane = LANE(test, fixed_pool(test, 4), .max_running = 0);
@@ -594,6 +604,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(shutdown_now_drops_what_it_can_and_runs_the_rest_in_turn),
 	KUNIT_CASE(group_shutdown_drops_what_it_can_and_runs_the_rest_in_turn),
 	KUNIT_CASE(raising_the_limit_starts_waiting_tasks),
+	KUNIT_CASE(lifting_the_limit_starts_a_long_lane_while_none_ends),
 	KUNIT_CASE(new_limit_counts_the_tasks_that_are_running),
 	EACH(order, new_limit_binds_tasks_that_are_queued),
 	EACH(order, lower_limit_binds_tasks_that_are_queued),

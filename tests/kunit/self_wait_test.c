@@ -198,6 +198,46 @@ static void wait_after_a_cancel_sync_is_refused(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result_of(&waiters[0]), -EDEADLK);
 }
 
+static struct probe *held_member(struct kunit *test, struct tpool_group *group, struct tpool *pool)
+{
+	struct probe *member = member_new(test, group, PROBE_HELD);
+
+	KUNIT_ASSERT_EQ(test, probe_submit(pool, member), 0);
+	return member;
+}
+
+/* A worker's flush is refused, after another thread has begun one that covers the same task. */
+static void refuse_the_earlier_of_two_flushes(struct kunit *test, bool with_a_task_between)
+{
+	struct probe *waiters = occupy(test, sized_pool(test, 2, 2), 2);
+	struct tpool *pool = waiters->pool;
+	struct tpool_group *group = group_on(test, pool);
+	struct probe *first = held_member(test, group, pool);
+	struct call *flush;
+
+	release_into(&waiters[0], do_group_flush, group);
+	if (with_a_task_between)
+		probe_release(held_member(test, group, pool));
+	flush = call_blocked(test, do_group_flush, pool, group);
+	release_into(&waiters[1], do_cancel_sync, &waiters[0].task);
+	KUNIT_EXPECT_EQ(test, result_of(&waiters[0]), -EDEADLK);
+
+	AWAIT_STAT(test, pool, completed, 2 + with_a_task_between);
+	KUNIT_EXPECT_TRUE(test, call_sleeps(flush));
+	probe_release(first);
+	KUNIT_EXPECT_EQ(test, call_join(flush), 0);
+}
+
+static void flush_of_the_same_tasks_outlasts_one_that_is_refused(struct kunit *test)
+{
+	refuse_the_earlier_of_two_flushes(test, false);
+}
+
+static void flush_of_more_tasks_outlasts_one_that_is_refused(struct kunit *test)
+{
+	refuse_the_earlier_of_two_flushes(test, true);
+}
+
 static void default_pool_starts_one_sleeper_more_than_its_core(struct kunit *test)
 {
 	unsigned int count = config_of(tpool_default).core_size + 1;
@@ -282,6 +322,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(worker_in_cancel_sync_counts_as_waiting),
 	KUNIT_CASE(last_wait_that_cannot_fail_fails_an_earlier_one),
 	KUNIT_CASE(wait_after_a_cancel_sync_is_refused),
+	KUNIT_CASE(flush_of_the_same_tasks_outlasts_one_that_is_refused),
+	KUNIT_CASE(flush_of_more_tasks_outlasts_one_that_is_refused),
 	KUNIT_CASE(default_pool_starts_one_sleeper_more_than_its_core),
 	KUNIT_CASE(stopped_kthread_waits_for_a_future_by_flushing_it),
 	{}

@@ -5,7 +5,7 @@
 #
 # guest: --single --cpus 2
 # not-on: um um-debug
-# modules: tests/faults/tpool_freezer tests/faults/tpool_frozen
+# modules: tests/faults/tpool_freezer tests/faults/tpool_frozen tests/faults/tpool_inliner
 # files: tests/faults/scenario.sh
 
 # shellcheck source=tests/faults/scenario.sh
@@ -47,6 +47,13 @@ test_tasks_whose_waits_are_short_finish_before_devices_suspend() {
 
 test_they_finish_too_if_what_they_wait_for_is_freezable() {
 	assert_tasks_finish_first wait_for_freezable_pools
+}
+
+test_an_inline_run_finishes_before_devices_suspend() {
+	use tpool_inliner
+	play run_inline 700
+	suspend_devices
+	play expect_one_suspend
 }
 
 test_a_suspend_callback_can_tune_and_destroy_frozen_pools() {

@@ -49,6 +49,18 @@ test_every_parameter_reaches_the_pool() {
 	done
 }
 
+test_parameters_read_back_as_insmod_takes_them() {
+	load tpool max_size=010 policy=Discard-Oldest queue_capacity=UNBOUNDED nice=-3 cpus=1,2
+	for setting in max_size=10 policy=discard_oldest queue_capacity=unbounded nice=-3 cpus=1-2; do
+		assert_file "$PARAMETERS/${setting%=*}" "${setting#*=}"
+	done
+	shown=$(cd $PARAMETERS && grep . -- * | tr : =)
+	rmmod tpool
+	# shellcheck disable=SC2086 # a list
+	load tpool $shown
+	assert_eq "$(cd $PARAMETERS && grep . -- * | tr : =)" "$shown" "the parameters"
+}
+
 test_values_are_spelt_as_in_sysfs() {
 	load tpool max-size=010 policy=Discard-Oldest queue_capacity=UNBOUNDED allow_core_timeout=on
 	assert_file "$POOL/max_size" 10

@@ -100,6 +100,14 @@ test_bad_words_are_refused() {
 	assert_refuses prestart '' 2 now
 }
 
+test_text_after_a_nul_is_refused() {
+	before=$(settings)
+	printf '5\000x' >/tmp/text
+	assert_fails dd if=/tmp/text of=nice 2>/dev/null
+	assert_log 'tpool: demo: nice: .*NUL'
+	assert_eq "$(settings)" "$before" "the pool"
+}
+
 test_a_boolean_is_a_whole_word() {
 	for pair in 1/0 Y/N y/n yes/no on/off true/false TRUE/False; do
 		assert_takes allow_core_timeout "${pair%/*}" 1

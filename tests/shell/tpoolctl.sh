@@ -245,3 +245,10 @@ test_misuse() {
 	refused 2 "not '0.0'" tpoolctl top -d 0.0
 	refused 2 '-n needs a number' tpoolctl top -n
 }
+
+test_a_pool_that_is_shut_down_refuses_a_prestart() {
+	puppet shutdown p
+	refused 1 prestart tpoolctl set p prestart=1
+	assert_log 'tpool: p: prestart: the pool is shut down'
+	assert_file "$POOLS/p/stats/threads" 0
+}
