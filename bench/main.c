@@ -6,6 +6,7 @@
 #include <linux/debugfs.h>
 #include <linux/math64.h>
 #include <linux/module.h>
+#include <linux/rcupdate.h>
 #include <linux/sched/signal.h>
 #include <linux/seq_file.h>
 #include <linux/sizes.h>
@@ -62,6 +63,8 @@ static int take_sample(const struct sample *s)
 
 	if (only_tpool && !s->rival->ops->is_tpool)
 		return 0;
+	/* Or this rival would pay for freeing the threads of the last. */
+	rcu_barrier();
 	report_line(s);
 	bench_mark(MARK_FORGET);
 	err = s->workload->measure(s);
