@@ -26,15 +26,19 @@ setup() {
 	ln -s /usr/local/sbin/tpoolctl /bin
 }
 
+# Without systemd to open its control socket, udevd drops the odd message for lack of
+# the sender's credentials. So neither stopping it nor settle() goes through that socket.
 start_udev() {
 	/lib/systemd/systemd-udevd --resolve-names=never 2>/tmp/udev.log &
-	trap 'udevadm control --exit; wait' EXIT
+	trap 'kill $!; wait' EXIT
 	wait_until udevadm control --ping 2>/dev/null
 }
 
-# Until udev has dealt with every event that the kernel has sent.
+# Until udev has dealt with every event that the kernel has sent. It queues them in
+# order, so once it has handled one more, the rest are done or in its queue.
 settle() {
-	udevadm settle --timeout="$WAIT_SECONDS"
+	timeout "$WAIT_SECONDS" udevadm trigger --settle /dev/null
+	wait_until [ ! -e /run/udev/queue ]
 }
 
 # The listener takes events in order, so the module's removal is the last.
