@@ -111,7 +111,7 @@ inline retire_due(expired)
 inline wind_down()
 {
 	if
-	:: closing -> give_up_unborn(0); retire_due(false)
+	:: closing && (!backlog || threads > max_size) -> give_up_unborn(0); retire_due(false)
 	:: else
 	fi
 }
