@@ -36,7 +36,7 @@ void tpool_run_inline(struct tpool_shard *shard, struct tpool_task *task)
 		worker->in_inline_run = false;
 	if ((current->flags ^ thread_flags) & TPOOL_THREAD_FLAGS) {
 		tpool_report_residue(shard->pool, call.function, TPOOL_LEFT_FLAGS);
-		current_restore_flags(thread_flags, TPOOL_THREAD_FLAGS);
+		tpool_set_thread_flags(thread_flags, TPOOL_THREAD_FLAGS);
 	}
 	cond_resched();
 

@@ -11,6 +11,13 @@
 #define TPOOL_THREAD_FLAGS (PF_MEMALLOC | PF_MEMALLOC_NOFS | PF_MEMALLOC_NOIO | PF_MEMALLOC_PIN | \
 			    PF_LOCAL_THROTTLE | PF_NOFREEZE)
 
+/* Sets the bits in @mask to those of @flags. */
+static inline void tpool_set_thread_flags(unsigned int flags, unsigned int mask)
+{
+	/* Only this thread writes them. The scheduler and the freezer read them, unmarked. */
+	data_race(current->flags = (current->flags & ~mask) | (flags & mask));
+}
+
 enum tpool_worker_state {
 	TPOOL_WORKER_AWAKE,
 	TPOOL_WORKER_POLLING,

@@ -135,7 +135,7 @@ void tpool_clean_thread(struct tpool_worker *worker)
 
 	if ((current->flags ^ clean->flags) & TPOOL_THREAD_FLAGS) {
 		report(worker, TPOOL_LEFT_FLAGS);
-		current_restore_flags(clean->flags, TPOOL_THREAD_FLAGS);
+		tpool_set_thread_flags(clean->flags, TPOOL_THREAD_FLAGS);
 	}
 	if (task_sigpending(current)) {
 		report(worker, TPOOL_LEFT_SIGNAL);

@@ -25,7 +25,7 @@ static inline void tpool_show_to_freezer(const struct tpool_shard *shard)
 {
 	if (!tpool_is_freezable(shard))
 		return;
-	current->flags &= ~PF_NOFREEZE;
+	tpool_set_thread_flags(0, PF_NOFREEZE);
 	/* Pairs with the freezer's start: it sees this flag, or freezing() sees that start. */
 	smp_mb();
 }
@@ -33,7 +33,7 @@ static inline void tpool_show_to_freezer(const struct tpool_shard *shard)
 static inline void tpool_hide_from_freezer(const struct tpool_shard *shard)
 {
 	if (tpool_is_freezable(shard))
-		current->flags |= PF_NOFREEZE;
+		tpool_set_thread_flags(PF_NOFREEZE, PF_NOFREEZE);
 }
 
 #endif /* _TPOOL_FREEZER_H */
